@@ -1,0 +1,31 @@
+/* 64-bit arithmetic for sizes and counts. The checked forms return false on overflow. */
+#ifndef TS_BASE_CHECKED_H
+#define TS_BASE_CHECKED_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TS_COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+static inline bool ts_mul(int64_t a, int64_t b, int64_t *out) {
+    return !__builtin_mul_overflow(a, b, out);
+}
+
+static inline bool ts_add(int64_t a, int64_t b, int64_t *out) {
+    return !__builtin_add_overflow(a, b, out);
+}
+
+/* a >= 0, b > 0. */
+static inline int64_t ts_ceil_div(int64_t a, int64_t b) {
+    return a / b + (a % b != 0);
+}
+
+static inline int64_t ts_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t ts_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+#endif

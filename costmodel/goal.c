@@ -1,0 +1,4 @@
+#include "costmodel/goal.h"
+
+const char *const ts_effort_names[TS_EFFORT_COUNT] = {"quick", "normal", "high", "exact"};
+const char *const ts_objective_names[TS_OBJECTIVE_COUNT] = {"latency", "energy", "edp", "both"};

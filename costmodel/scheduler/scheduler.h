@@ -1,0 +1,37 @@
+/* Places a graph on a chip. Results depend on the arguments alone, and any number of threads may call at
+ * once, each with its own arena. */
+#ifndef TS_COSTMODEL_SCHEDULER_SCHEDULER_H
+#define TS_COSTMODEL_SCHEDULER_SCHEDULER_H
+
+#include "costmodel/goal.h"
+#include "costmodel/scheduler/schedule.h"
+#include "hwspec/chip.h"
+
+#include <stdatomic.h>
+
+enum { TS_WITHOUT_FUSION = 1, TS_WITHOUT_PIPELINES = 2, TS_WITHOUT_RESIDENCY = 4 };
+enum { TS_MAX_SCHEDULES = 4 };
+
+typedef struct {
+    ts_objective objective;
+    ts_effort effort;
+    unsigned without;          /* TS_WITHOUT_ bits */
+    const atomic_bool *cancel; /* may be NULL; once true, the call soon returns TS_ECANCELLED */
+} ts_schedule_options;
+
+typedef struct {
+    int count;                               /* 1 unless the objective is TS_MIN_BOTH */
+    ts_schedule schedules[TS_MAX_SCHEDULES]; /* fastest first; none beats another in both objectives */
+    int64_t short_bytes; /* after TS_EINFEASIBLE: what the memory named in the message lacks, or 0 */
+} ts_schedule_set;
+
+/* The schedules point into `arena`, and not at the chip or graph. TS_EINFEASIBLE: nothing fits; the message
+ * names the op, the memory and the bytes that it lacks. */
+ts_status ts_schedule_graph(const ts_chip *chip, const ts_graph *graph, const ts_schedule_options *options,
+                            ts_arena *arena, ts_schedule_set *out, ts_error *err);
+
+/* A latency, energy and DRAM traffic that no schedule goes below, at a small part of a schedule's cost.
+ * TS_EINFEASIBLE if no engine can run some op. */
+ts_status ts_schedule_bound(const ts_chip *chip, const ts_graph *graph, ts_metrics *out, ts_error *err);
+
+#endif

@@ -1,0 +1,55 @@
+/* Number formats: an element type and, for block-scaled ones, a scale shared by each block of elements. */
+#ifndef TS_WORKLOAD_FORMAT_H
+#define TS_WORKLOAD_FORMAT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Signed and unsigned integers cost the same, as do the variants of fp8, so each pair is one type. */
+typedef enum {
+    TS_BOOL,
+    TS_INT2,
+    TS_INT4,
+    TS_INT8,
+    TS_INT16,
+    TS_INT32,
+    TS_INT64,
+    TS_FP4,
+    TS_FP6,
+    TS_FP8,
+    TS_BF16,
+    TS_FP16,
+    TS_FP32,
+    TS_FP64,
+    TS_ELEMENT_COUNT
+} ts_element;
+
+typedef struct {
+    const char *name;
+    int bits;
+    bool is_float;
+    int precision_bits; /* of the significand; for an integer, all its bits */
+    int exponent_bits;
+} ts_element_info;
+
+extern const ts_element_info ts_elements[TS_ELEMENT_COUNT];
+
+typedef struct {
+    ts_element element;
+    int32_t block;      /* elements that share one scale; 0 for none */
+    int32_t scale_bits; /* of each block's scale and zero point together */
+} ts_format;
+
+/* Finds an element type by its name, in any letter case. */
+bool ts_element_parse(const char *name, ts_element *out);
+
+/* Whether every value of `narrow` is also a value of `wide`. */
+bool ts_element_holds(ts_element wide, ts_element narrow);
+
+/* Bytes for each element, its share of the scale included. */
+double ts_format_element_bytes(ts_format format);
+
+/* Bytes of `elements` packed values and their scales, rounded up. False on overflow. */
+bool ts_format_bytes(ts_format format, int64_t elements, int64_t *bytes);
+
+#endif
