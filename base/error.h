@@ -10,6 +10,7 @@ typedef enum {
     TS_EIO,         /* a file could not be read or written */
     TS_EINFEASIBLE, /* valid input, but the workload cannot run on this chip */
     TS_ECANCELLED,  /* the user interrupted */
+    TS_EUSAGE,      /* the command line is malformed */
 } ts_status;
 
 enum { TS_MESSAGE_BYTES = 4096 };

@@ -1,0 +1,20 @@
+/* Whole files in and out. Errors name the path. */
+#ifndef TS_BASE_FILE_H
+#define TS_BASE_FILE_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+/* Reads a file or pipe. The caller frees *text, which has a NUL after its *size bytes. TS_ERANGE if there
+ * are more than `limit_bytes`. */
+ts_status ts_file_read(const char *path, size_t limit_bytes, char **text, size_t *size, ts_error *err);
+
+/* The length of the UTF-8 byte order mark that the text starts with: 3 or 0. */
+size_t ts_bom_bytes(const char *text, size_t size);
+
+/* Creates or replaces a file in one step: after a failure or a crash the old one is still whole. A link is
+ * followed, and a device or pipe is simply written to. */
+ts_status ts_file_replace(const char *path, const void *data, size_t size, ts_error *err);
+
+#endif

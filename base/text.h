@@ -1,0 +1,13 @@
+/* UTF-8 text. */
+#ifndef TS_BASE_TEXT_H
+#define TS_BASE_TEXT_H
+
+#include <stdbool.h>
+
+/* Whether the text is well formed: no overlong form, surrogate or cut-off character. */
+bool ts_text_is_utf8(const char *text);
+
+/* The number of characters, which is about the columns that it takes on a terminal. */
+int ts_text_width(const char *text);
+
+#endif

@@ -1,0 +1,9 @@
+/* Every command, each defined in the file of its name. main.c lists them. */
+#ifndef TS_DSE_CLI_COMMANDS_H
+#define TS_DSE_CLI_COMMANDS_H
+
+#include "dse/cli/command.h"
+
+extern const ts_command ts_command_run;
+
+#endif

@@ -1,0 +1,89 @@
+#include "dse/cli/print.h"
+
+#include "base/checked.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COLUMN_GAP = 2 };
+
+void ts_table_cell(ts_table *table, const char *format, ...) {
+    char *text = NULL;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    char *cell = NULL;
+    if (length >= 0) {
+        cell = ts_arena_copy(&table->arena, text, (size_t)length + 1, 1);
+        free(text);
+    }
+    char **cells = ts_arena_grow(&table->arena, table->cells, table->cell_count, sizeof *cells);
+    if (!cell || !cells) {
+        table->out_of_memory = true;
+        return;
+    }
+    for (char *letter = cell; *letter; letter++)
+        if (iscntrl((unsigned char)*letter))
+            *letter = '?';
+    cells[table->cell_count++] = cell;
+    table->cells = cells;
+}
+
+void ts_table_row(ts_table *table, const char *const *cells) {
+    for (size_t column = 0; table->align[column]; column++)
+        ts_table_cell(table, "%s", cells[column]);
+}
+
+static void print_cells(const ts_table *table, size_t columns, int *widths) {
+    for (size_t i = 0; i < table->cell_count; i++)
+        widths[i % columns] = (int)ts_max(widths[i % columns], ts_text_width(table->cells[i]));
+    int owed = 0; /* spaces are written only before text, so that no line ends in them */
+    for (size_t i = 0; i < table->cell_count; i++) {
+        size_t column = i % columns;
+        const char *cell = table->cells[i];
+        int slack = widths[column] - ts_text_width(cell);
+        int before = table->align[column] == 'r' ? slack : 0;
+        if (column == 0)
+            fputs(table->indent ? table->indent : "", stdout);
+        owed = (column ? owed + COLUMN_GAP : 0) + before;
+        if (*cell) {
+            printf("%*s%s", owed, "", cell);
+            owed = 0;
+        }
+        owed += slack - before;
+        if (column + 1 == columns || i + 1 == table->cell_count)
+            putchar('\n');
+    }
+}
+
+ts_status ts_table_print(ts_table *table, ts_error *err) {
+    size_t columns = strlen(table->align);
+    int *widths = TS_NEW(&table->arena, int, columns);
+    bool is_whole = widths && !table->out_of_memory;
+    if (is_whole)
+        print_cells(table, columns, widths);
+    ts_arena_free(&table->arena);
+    *table = (ts_table){.align = table->align, .indent = table->indent};
+    return is_whole ? ts_print_flush(err) : TS_NO_MEMORY(err);
+}
+
+ts_status ts_print_json(json_t *value, ts_error *err) {
+    char *text = value ? json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY) : NULL;
+    json_decref(value);
+    if (!text)
+        return TS_NO_MEMORY(err);
+    puts(text);
+    free(text);
+    return ts_print_flush(err);
+}
+
+ts_status ts_print_flush(ts_error *err) {
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return TS_FAIL(err, TS_EIO, "cannot write to standard output: %s", strerror(errno));
+    return TS_OK;
+}

@@ -1,0 +1,37 @@
+/* Results on stdout: tables for people, JSON for programs. */
+#ifndef TS_DSE_CLI_PRINT_H
+#define TS_DSE_CLI_PRINT_H
+
+#include "base/arena.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* Cells fill rows from left to right, the heading first. Start one as
+ *     ts_table table = {.align = "lrr"};
+ * with a letter for each column: l for left, r for right. */
+typedef struct {
+    const char *align;
+    const char *indent; /* before each row, or NULL */
+    char **cells;
+    size_t cell_count;
+    bool out_of_memory;
+    ts_arena arena;
+} ts_table;
+
+/* Adds the next cell. Control characters become '?', since names come from users' files. */
+void ts_table_cell(ts_table *table, const char *format, ...) TS_PRINTF(2, 3);
+
+/* Adds a whole row: one string for each column. */
+void ts_table_row(ts_table *table, const char *const *cells);
+
+/* Prints the table and frees its cells. */
+ts_status ts_table_print(ts_table *table, ts_error *err);
+
+/* Prints the value, with every digit of its numbers, and releases it. NULL is taken as memory run out. */
+ts_status ts_print_json(json_t *value, ts_error *err);
+
+/* TS_EIO if anything written to stdout so far was lost. main calls it after every command. */
+ts_status ts_print_flush(ts_error *err);
+
+#endif

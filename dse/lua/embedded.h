@@ -1,0 +1,27 @@
+/* The Lua files that the build compiles into the program: the library, chip presets and built-in models. */
+#ifndef TS_DSE_LUA_EMBEDDED_H
+#define TS_DSE_LUA_EMBEDDED_H
+
+#include <stddef.h>
+
+#define TS_FOLDER_LIBRARY "dse/lua/lib"
+#define TS_FOLDER_CHIPS "hwspec/chips"
+#define TS_FOLDER_MODELS "scripts/models"
+
+typedef struct {
+    const char *folder; /* in the source tree */
+    const char *name;   /* without ".lua" */
+    const char *text;   /* with a NUL after its `size` bytes */
+    size_t size;
+} ts_embedded;
+
+/* Sorted by folder and name. The last row's folder is NULL. */
+extern const ts_embedded ts_embedded_files[];
+
+/* NULL if there is no such file. */
+const ts_embedded *ts_embedded_find(const char *folder, const char *name);
+
+/* Writes up to `capacity` of a folder's names, in order, and returns how many it wrote. */
+int ts_embedded_names(const char *folder, const char **names, int capacity);
+
+#endif

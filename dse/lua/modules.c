@@ -1,0 +1,25 @@
+#include "dse/lua/modules.h"
+
+#include "base/checked.h"
+#include "dse/lua/host.h"
+
+#include <string.h>
+
+static void (*const openers[])(lua_State *L) = {
+    ts_lua_open_units,
+};
+
+void ts_lua_open_modules(lua_State *L) {
+    int top = lua_gettop(L);
+    for (int i = 0; i < TS_COUNT_OF(openers); i++) {
+        ts_lua_push_module(L);
+        openers[i](L);
+        lua_settop(L, top);
+    }
+    for (const ts_embedded *file = ts_embedded_files; file->folder; file++) {
+        if (strcmp(file->folder, TS_FOLDER_LIBRARY) == 0) {
+            ts_lua_load_embedded(L, file);
+            lua_call(L, 0, 0);
+        }
+    }
+}

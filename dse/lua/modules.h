@@ -1,0 +1,14 @@
+/* The C parts of `require "tilescout"`. Each opener finds that table on top of the stack and adds its
+ * functions; modules.c lists them. After them the files of dse/lua/lib/ run, in the order of their names, and
+ * add theirs. dse/lua/types/ describes the whole API to the Lua language server. */
+#ifndef TS_DSE_LUA_MODULES_H
+#define TS_DSE_LUA_MODULES_H
+
+#include <lua.h>
+
+void ts_lua_open_units(lua_State *L);
+
+/* Runs every opener and library file. May raise. */
+void ts_lua_open_modules(lua_State *L);
+
+#endif

@@ -1,0 +1,33 @@
+#!/bin/sh
+# Runs the tests given as arguments: cmocka programs, and Lua scripts by way of $TILESCOUT. Prints a line for
+# each, and all the output of those that fail.
+set -u
+
+log=$(mktemp) || exit 1
+trap 'rm -f "$log"' EXIT
+
+run_one() {
+    case $1 in
+    *.lua) "$TILESCOUT" run "$1" >"$log" 2>&1 && grep -q '^\[  PASSED  \]' "$log" ;;
+    *) "$1" >"$log" 2>&1 ;;
+    esac
+}
+
+failed=0
+all_skipped=0
+for test in "$@"; do
+    start=$(date +%s)
+    if run_one "$test"; then
+        skipped=$(grep '^\[  SKIPPED \] [A-Za-z_]' "$log" | sort -u | wc -l)
+        all_skipped=$((all_skipped + skipped))
+        echo "ok      $test: $(grep -c '^\[       OK \]' "$log") passed, $skipped skipped, $(($(date +%s) - start)) s"
+    else
+        cat "$log"
+        echo "FAILED  $test"
+        failed=$((failed + 1))
+    fi
+done
+
+[ "$all_skipped" -eq 0 ] || echo "$all_skipped tests were skipped; those that read reference data need TILESCOUT_SHARED."
+echo "$(($# - failed)) of $# test files passed."
+[ "$failed" -eq 0 ]
