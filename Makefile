@@ -66,4 +66,6 @@ test: $(BUILD)/tilescout $(C_TESTS)
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+include scripts/build/lint.mk
+
+-include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

@@ -10,6 +10,7 @@ enum {
     TS_MAX_ENGINES = 8,
     TS_MAX_NETWORKS = 4, /* of one fanout */
     TS_MAX_ATTACH = 64,
+    TS_MAX_ASSUMPTIONS = 96,
     TS_NAME_BYTES = 48,
 };
 
@@ -93,6 +94,13 @@ typedef struct {
 
 typedef enum { TS_OVERLAPPED, TS_BULK_SYNCHRONOUS } ts_execution;
 
+/* A figure behind the chip's numbers that has no source: an entry of the technology table
+ * ("sram.leakage_w_per_mm2"), or a field marked as assumed or unknown ("hbsm.latency"), in base units. */
+typedef struct {
+    char name[2 * TS_NAME_BYTES];
+    double value;
+} ts_assumption;
+
 typedef struct {
     char name[TS_NAME_BYTES];
     double clock_hz;
@@ -103,6 +111,8 @@ typedef struct {
     ts_engine engines[TS_MAX_ENGINES];
     double area_mm2; /* of the whole die */
     double static_w; /* leakage and idle power, drawn for as long as a schedule runs */
+    int assumption_count;
+    ts_assumption assumptions[TS_MAX_ASSUMPTIONS]; /* those that it uses; no cost depends on this list */
 } ts_chip;
 
 #endif

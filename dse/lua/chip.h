@@ -1,0 +1,25 @@
+/* Chips in Lua: ts.chip and its parts, the presets, and the way from them to a ts_chip. */
+#ifndef TS_DSE_LUA_CHIP_H
+#define TS_DSE_LUA_CHIP_H
+
+#include "dse/lua/host.h"
+#include "hwspec/chip.h"
+
+/* The chip that ts.chip made, valid while the value lives; NULL if the value is something else. */
+const ts_chip *ts_lua_to_chip(lua_State *L, int index);
+
+/* The same, but raises "LABEL is a graph; it must be a chip ...". A function, such as a preset, is called
+ * with no parameters, and the chip that it returns takes its place on the stack. */
+const ts_chip *ts_lua_check_chip(lua_State *L, int index, const char *label);
+
+/* Pushes the chip of `--chip NAME|FILE --set P=V...`: a preset, a Lua file that returns a chip or a function,
+ * or a .json file from `chips --json`. Values reach the function as they would from a space: quantities as
+ * numbers in base units. Raises, also for a parameter that the function never reads. */
+const ts_chip *ts_lua_push_chip(lua_State *L, const char *name_or_path, const char *const *settings,
+                                int setting_count);
+
+/* The same under protection, into *out. */
+ts_status ts_lua_load_chip(lua_State *L, const char *name_or_path, const char *const *settings,
+                           int setting_count, ts_chip *out, ts_error *err);
+
+#endif

@@ -1,0 +1,47 @@
+# `make lint`. A C file is checked again only when it or a header that it includes has changed, and
+# `make lint-c ONLY=hwspec/` checks just the C files whose paths start so.
+
+FOLDERS := $(wildcard base workload hwspec costmodel search dse tests scripts)
+find_files = $(sort $(shell find $(FOLDERS) -name '$(1)'))
+LINTED_C := $(filter $(ONLY)%,$(call find_files,*.c))
+PYTHON_FILES := $(call find_files,*.py)
+SHELL_FILES := $(sort $(call find_files,*.sh) $(shell grep -rlE '^.!.*[/ ](ba)?sh$$' scripts $(wildcard .ci)))
+
+# scripts/build/install-linters.sh puts here the ones that Debian lacks.
+LINTERS ?= $(abspath build/linters)
+WITH_LINTERS := PATH="$$PATH:$(LINTERS)/python/bin:$(LINTERS)/lua/bin"
+
+.PHONY: lint lint-c lint-format lint-layers lint-lua lint-shell lint-python
+lint: lint-format lint-layers lint-shell lint-lua lint-python lint-c
+
+lint-format:
+	@clang-format --dry-run -Werror $(LINTED_C) $(filter $(ONLY)%,$(call find_files,*.h))
+
+lint-layers:
+	@scripts/build/check-layers.sh
+
+lint-shell:
+	@shellcheck $(SHELL_FILES)
+
+lint-lua:
+	@luacheck --quiet $(FOLDERS)
+	@mkdir -p $(BUILD)/lint
+	@$(WITH_LINTERS) lua-language-server --check=. --checklevel=Warning --logpath=$(BUILD)/lint/luals \
+		--metapath=$(BUILD)/lint/luals-meta >$(BUILD)/lint/luals.txt 2>&1; \
+		grep -q 'no problems found' $(BUILD)/lint/luals.txt || { cat $(BUILD)/lint/luals.txt; exit 1; }
+
+lint-python:
+ifneq ($(PYTHON_FILES),)
+	@$(WITH_LINTERS) ruff check --quiet --line-length 110 --select E,F,W,B,I,UP,SIM $(PYTHON_FILES)
+	@$(WITH_LINTERS) ruff format --quiet --diff --line-length 110 $(PYTHON_FILES)
+	@$(WITH_LINTERS) mypy --strict --ignore-missing-imports --no-error-summary $(PYTHON_FILES)
+endif
+
+lint-c: $(patsubst %.c,$(BUILD)/lint/%.ok,$(LINTED_C))
+
+# Compiled with optimisation, since gcc finds truncation and unset values only then.
+$(BUILD)/lint/%.ok: %.c .clang-tidy $(PROTO_H)
+	@mkdir -p $(@D)
+	@$(CC) $(TS_CFLAGS) $(WARNINGS) -Werror -O2 -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null
+	@clang-tidy --quiet $< -- $(TS_CFLAGS) >$(@:.ok=.txt) 2>&1 || { cat $(@:.ok=.txt); exit 1; }
+	@touch $@
