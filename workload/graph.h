@@ -12,6 +12,7 @@ enum {
     TS_MAX_DIMS = 12,  /* dimensions of an op's index space */
     TS_MAX_INPUTS = 6, /* of an op other than a view */
     TS_DIM_NAME_BYTES = 8,
+    TS_MAX_OPS = 500000, /* and twice as many tensors */
 };
 
 typedef enum {
@@ -19,6 +20,9 @@ typedef enum {
     TS_ROLE_INPUT,      /* given for each inference */
     TS_ROLE_WEIGHT,     /* the same for every inference */
 } ts_tensor_role;
+
+enum { TS_ROLE_COUNT = TS_ROLE_WEIGHT + 1 };
+extern const char *const ts_tensor_role_names[TS_ROLE_COUNT];
 
 typedef struct {
     const char *name; /* valid UTF-8, unique in the graph */
@@ -76,6 +80,7 @@ typedef struct {
     ts_dim dims[TS_MAX_DIMS];
     uint32_t coupled; /* a bit for each dimension that a scan runs along */
     int steps;        /* operations of one vector lane for each point; 1 for a contraction or a copy */
+    bool is_cast;     /* a map that only changes the number format */
     int input_count;
     ts_access *inputs;
     ts_access output;
@@ -90,10 +95,18 @@ typedef struct {
     ts_tensor *tensors;
     ts_op *ops; /* every op comes after those that make its inputs */
     int64_t macs, effective_macs;
-    int64_t params; /* elements of the weights that some op reads */
+    int64_t params; /* elements of the weights that some op reads, as they were before folding */
     ts_arena arena; /* owns all of the above */
 } ts_graph;
 
+/* Checks every rule in this file, and fills in the fields that follow from others: elements, bytes, producer,
+ * points, macs and effective_macs. The message starts with a path such as "ops[3].inputs[0]". */
+ts_status ts_graph_validate(ts_graph *graph, ts_error *err);
+
+/* Of the whole content, names included; the same on every machine. */
+uint64_t ts_graph_hash(const ts_graph *graph);
+
+/* Frees what the graph owns and zeroes it; the struct itself is the caller's. */
 void ts_graph_free(ts_graph *graph);
 
 #endif

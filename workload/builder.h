@@ -1,0 +1,73 @@
+/* Builds a graph op by op. Every importer uses it, through the op definitions in ops/ops.h.
+ *
+ * Tensors are named by their index. An op whose inputs are all weights, or that has nothing to compute, is
+ * folded: its result is a weight, and the op is not in the finished graph. Messages give the cause alone, and
+ * the importer adds the place. After a failure the builder is still sound. */
+#ifndef TS_WORKLOAD_BUILDER_H
+#define TS_WORKLOAD_BUILDER_H
+
+#include "workload/shape.h"
+
+enum { TS_NO_TENSOR = -1 };
+
+/* Set `err` and zero the rest to start. */
+typedef struct {
+    ts_error *err;
+    ts_arena arena;
+    ts_tensor *tensors; /* moves as it grows */
+    ts_op *ops;
+    int tensor_count, op_count;
+    const char *layer; /* the state of ts_builder_begin */
+    int layer_first_op;
+    bool has_result_element;
+    ts_element result_element;
+} ts_builder;
+
+/* Starts a layer: what the user sees as one op. Its first op takes the name, and later ones "name/type".
+ * Its arithmetic gives results of type `element`, or if that is NULL, of its widest activation's type. */
+ts_status ts_builder_begin(ts_builder *b, const char *name, const ts_element *element);
+
+/* Adds an input or a weight. Names need not be unique or valid: they are mended at the end. */
+ts_status ts_builder_tensor(ts_builder *b, const char *name, ts_tensor_role role, ts_shape shape,
+                            ts_format format, int *out);
+ts_status ts_builder_rename(ts_builder *b, int tensor, const char *name);
+
+/* Makes a tensor a result of the graph, under `name` unless that is NULL. */
+ts_status ts_builder_output(ts_builder *b, int tensor, const char *name);
+
+/* Writes a valid graph that shares nothing with the builder. Weights that no op reads are left out. */
+ts_status ts_builder_finish(const ts_builder *b, const char *name, ts_graph *out);
+void ts_builder_free(ts_builder *b);
+
+static inline ts_shape ts_builder_shape(const ts_builder *b, int tensor) {
+    return ts_tensor_shape(&b->tensors[tensor]);
+}
+
+/* For the definitions of ops. */
+
+/* An op being written. Adding past a limit of graph.h is safe here, and refused by ts_builder_op. */
+typedef struct {
+    ts_op op;
+    ts_access inputs[TS_MAX_INPUTS];
+    bool keeps_format; /* it only moves the elements of its first input */
+    bool is_too_large;
+} ts_draft;
+
+/* Each returns the new part. A dim's name is `name`, followed by `number` unless that is negative. */
+int ts_draft_dim(ts_draft *draft, const char *name, int number, int64_t extent);
+ts_access *ts_draft_input(ts_draft *draft, int tensor);
+/* An axis that `dim` walks from end to end. */
+ts_axis *ts_draft_axis(ts_draft *draft, ts_access *access, int dim);
+
+/* Gives an empty draft a dim for each axis of its output: d0, d1 and so on. */
+void ts_draft_pointwise(ts_draft *draft, ts_shape shape);
+
+/* Adds an input whose axes line up with the dims from `first_dim` on; an axis of size 1 is broadcast. */
+ts_status ts_draft_operand(ts_builder *b, ts_draft *draft, int tensor, int first_dim);
+
+/* Adds the op and its result. */
+ts_status ts_builder_op(ts_builder *b, ts_draft *draft, ts_shape shape, int *out);
+ts_status ts_builder_view(ts_builder *b, const char *type, const int *inputs, int count, ts_shape shape,
+                          int *out);
+
+#endif

@@ -1,0 +1,169 @@
+#include "workload/counts.h"
+
+#include "base/checked.h"
+#include "workload/shape.h"
+
+__extension__ typedef __int128 wide;
+
+/* The positions offset + stride * p + dilation * r, for p < count and r < taps. */
+typedef struct {
+    int64_t count, taps, stride, dilation;
+    wide offset;
+} lattice;
+
+static lattice lattice_of(const ts_op *op, const ts_axis *axis) {
+    return (lattice){.count = axis->dim < 0 ? 1 : op->dims[axis->dim].extent,
+                     .taps = axis->window < 0 ? 1 : op->dims[axis->window].extent,
+                     .stride = axis->stride,
+                     .dilation = axis->dilation,
+                     .offset = axis->offset};
+}
+
+static wide span_of(lattice l) {
+    return (wide)l.stride * (l.count - 1) + (wide)l.dilation * (l.taps - 1);
+}
+
+/* The sum of floor((slope * i + start) / divisor) for i < n, by Euclid's reduction. Nothing is negative. */
+static wide floor_sum(wide n, wide divisor, wide slope, wide start) {
+    wide sum = 0;
+    while (n > 0) {
+        sum += n * (n - 1) / 2 * (slope / divisor) + n * (start / divisor);
+        slope %= divisor;
+        wide top = slope * n + start % divisor;
+        if (top < divisor)
+            break;
+        wide old_divisor = divisor;
+        n = top / divisor;
+        start = top % divisor;
+        divisor = slope;
+        slope = old_divisor;
+    }
+    return sum;
+}
+
+/* How many taps r have dilation * r <= room. */
+static wide taps_within(lattice l, wide room) {
+    if (room < 0)
+        return 0;
+    return room / l.dilation < l.taps ? room / l.dilation + 1 : l.taps;
+}
+
+/* Pairs (p, r) whose position is below `end`. The first taps admit every p, and the next ones only some. */
+static wide pairs_below(lattice l, int64_t end) {
+    wide room = (wide)end - 1 - l.offset;
+    wide whole = taps_within(l, room - (wide)l.stride * (l.count - 1));
+    wide reached = taps_within(l, room);
+    wide partial = reached - whole;
+    return whole * l.count + partial +
+           floor_sum(partial, l.stride, l.dilation, room - l.dilation * (reached - 1));
+}
+
+static int64_t pairs_inside(lattice l, int64_t size) {
+    return l.count > 0 && l.taps > 0 ? (int64_t)(pairs_below(l, size) - pairs_below(l, 0)) : 0;
+}
+
+static int64_t gcd(int64_t a, int64_t b) {
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* The pairs on one position form a chain, (p, r), (p + dilation / g, r - stride / g) and so on, where g is
+ * the greatest common divisor. So positions are pairs less the pairs that have a successor. */
+static int64_t positions_inside(lattice l, int64_t size) {
+    int64_t common = gcd(l.stride, l.dilation);
+    lattice followed = l;
+    followed.count -= l.dilation / common;
+    followed.taps -= l.stride / common;
+    followed.offset += (wide)l.dilation * (l.stride / common);
+    return pairs_inside(l, size) - pairs_inside(followed, size);
+}
+
+ts_status ts_tensor_count(ts_tensor *tensor, ts_error *err) {
+    ts_shape shape = ts_tensor_shape(tensor);
+    ts_shape nonempty = shape; /* so that no product of some of the axes overflows either */
+    for (int a = 0; a < shape.rank; a++)
+        nonempty.sizes[a] = ts_max(shape.sizes[a], 1);
+    if (!ts_shape_product(&nonempty, 0, shape.rank, &tensor->elements) ||
+        !ts_shape_product(&shape, 0, shape.rank, &tensor->elements) ||
+        !ts_format_bytes(tensor->format, tensor->elements, &tensor->bytes))
+        return TS_FAIL(err, TS_ERANGE, "the size of tensor '%s' %s overflows 64 bits", tensor->name,
+                       TS_SHAPE_TEXT(shape));
+    return TS_OK;
+}
+
+bool ts_axis_is_clipped(const ts_op *op, const ts_axis *axis) {
+    return axis->offset < 0 || axis->offset + span_of(lattice_of(op, axis)) >= axis->size;
+}
+
+/* Checks that positions fit, and takes a contraction's taps on padding off its effective_macs. The factors
+ * are independent, because no dimension may be clipped in two accesses. */
+static ts_status count_access(ts_op *op, const ts_access *access, uint32_t *clipped_dims, ts_error *err) {
+    for (int a = 0; a < access->rank; a++) {
+        const ts_axis *axis = &access->axes[a];
+        lattice l = lattice_of(op, axis);
+        if (span_of(l) + (l.offset < 0 ? -l.offset : l.offset) > INT64_MAX)
+            return TS_FAIL(err, TS_ERANGE, "a position in one of its tensors overflows 64 bits");
+        if (op->kind != TS_OP_CONTRACTION || !ts_axis_is_clipped(op, axis))
+            continue;
+        uint32_t dims = (axis->dim < 0 ? 0 : 1U << axis->dim) | (axis->window < 0 ? 0 : 1U << axis->window);
+        if (*clipped_dims & dims)
+            return TS_FAIL(err, TS_EINPUT,
+                           "a dimension of a contraction may reach padding in one tensor only");
+        *clipped_dims |= dims;
+        op->effective_macs = op->effective_macs / (l.count * l.taps) * pairs_inside(l, axis->size);
+    }
+    return TS_OK;
+}
+
+ts_status ts_op_count(ts_op *op, ts_error *err) {
+    bool is_contraction = op->kind == TS_OP_CONTRACTION;
+    int64_t work = 0;
+    op->points = op->kind != TS_OP_VIEW;
+    for (int d = 0; d < op->dim_count; d++) {
+        if (!ts_mul(op->points, op->dims[d].extent, &op->points))
+            return TS_FAIL(err, TS_ERANGE, "its count of %s overflows 64 bits",
+                           is_contraction ? "MACs" : "points");
+    }
+    if (!ts_mul(op->points, op->steps, &work))
+        return TS_FAIL(err, TS_ERANGE, "its count of vector operations overflows 64 bits");
+    op->macs = op->effective_macs = is_contraction ? op->points : 0;
+    uint32_t clipped_dims = 0;
+    for (int i = 0; i < op->input_count; i++)
+        TS_TRY(count_access(op, &op->inputs[i], &clipped_dims, err));
+    return count_access(op, &op->output, &clipped_dims, err);
+}
+
+int64_t ts_access_elements(const ts_op *op, const ts_access *access) {
+    int64_t elements = 1;
+    for (int a = 0; a < access->rank; a++)
+        elements *= positions_inside(lattice_of(op, &access->axes[a]), access->axes[a].size);
+    return elements;
+}
+
+static bool add_bytes(const ts_graph *graph, int tensor, int64_t elements, int64_t *bytes) {
+    const ts_tensor *t = &graph->tensors[tensor];
+    int64_t more = 0;
+    return ts_format_bytes(t->format, ts_min(elements, t->elements), &more) && ts_add(*bytes, more, bytes);
+}
+
+bool ts_op_min_bytes(const ts_graph *graph, const ts_op *op, int64_t *bytes) {
+    *bytes = 0;
+    if (op->kind == TS_OP_VIEW)
+        return true;
+    for (int i = 0; i < op->input_count; i++) {
+        const ts_access *input = &op->inputs[i];
+        bool is_repeat = false; /* x * x reads x once */
+        for (int earlier = 0; earlier < i; earlier++)
+            is_repeat |= op->inputs[earlier].tensor == input->tensor;
+        if (!is_repeat && !add_bytes(graph, input->tensor, ts_access_elements(op, input), bytes))
+            return false;
+    }
+    /* A transposed convolution also writes the zeros that its stride skips. */
+    const ts_access *output = &op->output;
+    return add_bytes(graph, output->tensor, output->indirect ? ts_access_elements(op, output) : INT64_MAX,
+                     bytes);
+}

@@ -1,0 +1,23 @@
+/* Exact counts of a tensor's size and an op's work, in closed form. */
+#ifndef TS_WORKLOAD_COUNTS_H
+#define TS_WORKLOAD_COUNTS_H
+
+#include "workload/graph.h"
+
+/* Fills in elements and bytes. TS_ERANGE if one passes 64 bits. */
+ts_status ts_tensor_count(ts_tensor *tensor, ts_error *err);
+
+/* Fills in points, macs and effective_macs. TS_ERANGE if a count or a position passes 64 bits. The other
+ * functions need an op that has passed this. */
+ts_status ts_op_count(ts_op *op, ts_error *err);
+
+/* Whether some point of the op lands on padding along this axis. */
+bool ts_axis_is_clipped(const ts_op *op, const ts_axis *axis);
+
+/* The distinct elements that an access touches: no padding, and nothing that a stride skips. */
+int64_t ts_access_elements(const ts_op *op, const ts_access *access);
+
+/* The bytes that an op must read and write, each moved once; 0 for a view. False on overflow. */
+bool ts_op_min_bytes(const ts_graph *graph, const ts_op *op, int64_t *bytes);
+
+#endif

@@ -1,0 +1,78 @@
+#include "workload/names.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+enum { FIRST_CAPACITY = 64 };
+
+static ts_name_entry *slot_of(const ts_names *names, const char *name) {
+    size_t mask = names->capacity - 1;
+    size_t at = ts_hash_word(ts_hash_bytes(TS_HASH_START, name, strlen(name)), 0) & mask;
+    while (names->entries[at].name && strcmp(names->entries[at].name, name) != 0)
+        at = (at + 1) & mask;
+    return &names->entries[at];
+}
+
+int *ts_names_find(const ts_names *names, const char *name) {
+    ts_name_entry *slot = names->capacity ? slot_of(names, name) : NULL;
+    return slot && slot->name ? &slot->value : NULL;
+}
+
+bool ts_names_add(ts_names *names, ts_arena *arena, const char *name, int value) {
+    if (names->count * 2 >= names->capacity) {
+        ts_names larger = {.count = names->count,
+                           .capacity = names->capacity ? names->capacity * 2 : FIRST_CAPACITY};
+        larger.entries = TS_NEW(arena, ts_name_entry, larger.capacity);
+        if (!larger.entries)
+            return false;
+        for (size_t i = 0; i < names->capacity; i++)
+            if (names->entries[i].name)
+                *slot_of(&larger, names->entries[i].name) = names->entries[i];
+        *names = larger;
+    }
+    *slot_of(names, name) = (ts_name_entry){name, value};
+    names->count++;
+    return true;
+}
+
+/* Bytes of the printable UTF-8 character that `text` starts with; 0 if there is none. */
+static int character_bytes(const char *text) {
+    static const uint32_t smallest_code[] = {0, 0, 0xa0, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80)
+        return bytes[0] >= ' ' && bytes[0] != 0x7f;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+    int length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (int i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= smallest_code[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+bool ts_name_is_valid(const char *name) {
+    do {
+        int length = character_bytes(name);
+        if (length == 0)
+            return false;
+        name += length;
+    } while (*name);
+    return true;
+}
+
+char *ts_name_copy(ts_arena *arena, const char *name) {
+    const char *source = *name ? name : "?";
+    char *copy = ts_arena_copy(arena, source, strlen(source) + 1, 1);
+    for (char *at = copy; at && *at;) {
+        int length = character_bytes(at);
+        if (length == 0)
+            *at = '?';
+        at += length ? length : 1;
+    }
+    return copy;
+}

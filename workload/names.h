@@ -1,0 +1,32 @@
+/* A hash table from names to numbers, and the rule that names are valid UTF-8. */
+#ifndef TS_WORKLOAD_NAMES_H
+#define TS_WORKLOAD_NAMES_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *name;
+    int value;
+} ts_name_entry;
+
+/* A zeroed table is empty. It borrows its names, and its memory is that of the arena given to `add`. */
+typedef struct {
+    ts_name_entry *entries;
+    size_t count, capacity;
+} ts_names;
+
+/* The value of `name`, which may be changed until the next `add`; NULL if the name is absent. */
+int *ts_names_find(const ts_names *names, const char *name);
+
+/* Adds a name that is absent. False if memory runs out. */
+bool ts_names_add(ts_names *names, ts_arena *arena, const char *name, int value);
+
+/* Whether a name is valid UTF-8 with no control characters, and not empty. */
+bool ts_name_is_valid(const char *name);
+
+/* A valid copy, with '?' for each byte at fault. NULL if memory runs out. */
+char *ts_name_copy(ts_arena *arena, const char *name);
+
+#endif

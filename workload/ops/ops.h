@@ -1,0 +1,104 @@
+/* The one definition of each op, for every importer. Shapes and attributes follow ONNX: channels come before
+ * the spatial axes, and an axis counts from 0, or from the end if it is negative. Each function checks its
+ * arguments, adds one op or a few to the current layer, and sets `out` to the result. An optional tensor is
+ * TS_NO_TENSOR when absent. A `function` is a name in functions.c, and a `type` is a static string. */
+#ifndef TS_WORKLOAD_OPS_OPS_H
+#define TS_WORKLOAD_OPS_OPS_H
+
+#include "workload/builder.h"
+
+/* window.c: ops that slide a window */
+
+enum { TS_MAX_SPATIAL = 3 };
+
+typedef enum { TS_PAD_EXPLICIT, TS_PAD_VALID, TS_PAD_SAME_UPPER, TS_PAD_SAME_LOWER } ts_padding;
+
+/* One entry for each spatial axis. */
+typedef struct {
+    int64_t kernel[TS_MAX_SPATIAL]; /* pools only: a convolution's weight gives it */
+    int64_t stride[TS_MAX_SPATIAL], dilation[TS_MAX_SPATIAL];
+    ts_padding padding;
+    int64_t pad_begin[TS_MAX_SPATIAL], pad_end[TS_MAX_SPATIAL];
+    int64_t groups;                         /* convolutions only */
+    int64_t output_padding[TS_MAX_SPATIAL]; /* transposed convolutions only */
+    int64_t output_size[TS_MAX_SPATIAL];    /* likewise; if not 0, it decides the pads */
+    bool ceil_mode;                         /* pools only */
+} ts_window;
+
+/* Stride 1, dilation 1, one group and no padding. */
+ts_window ts_window_default(void);
+
+/* How many spatial axes x has. An error unless it is [batch, channels] and 1 to TS_MAX_SPATIAL more. */
+ts_status ts_spatial_rank(ts_builder *b, int x, int *rank);
+
+/* w is [filters, channels / groups, kernel...], and for the transposed form [channels, filters / groups,
+ * kernel...]. */
+ts_status ts_build_conv(ts_builder *b, int x, int w, int bias, const ts_window *window, int *out);
+ts_status ts_build_conv_transpose(ts_builder *b, int x, int w, int bias, const ts_window *window, int *out);
+ts_status ts_build_pool(ts_builder *b, const char *type, const char *function, int x, const ts_window *window,
+                        int *out);
+/* Local response normalisation over `size` neighbouring channels. */
+ts_status ts_build_lrn(ts_builder *b, int x, int64_t size, int *out);
+
+/* product.c: matrix products */
+
+typedef struct {
+    bool transpose_a, transpose_b; /* swaps that operand's last two axes, at no cost */
+} ts_matmul_options;
+
+ts_status ts_build_matmul(ts_builder *b, int left, int right, int bias, ts_matmul_options options, int *out);
+/* One or two operands. */
+ts_status ts_build_einsum(ts_builder *b, const char *equation, const int *inputs, int count, int *out);
+
+/* pointwise.c: maps, reductions and norms */
+
+/* Broadcasts as NumPy does. A weight of one element is an immediate, which is neither stored nor moved; so is
+ * an operand that is TS_NO_TENSOR. */
+ts_status ts_build_elementwise(ts_builder *b, const char *function, const int *inputs, int count, int *out);
+/* One multiply-add for each element. The operands' axes line up with those of x from `axis` on. */
+ts_status ts_build_affine(ts_builder *b, const char *type, int x, int axis, const int *operands, int count,
+                          int *out);
+/* Inference form. `mean` and `variance` are optional, and are folded into the scale and the bias. */
+ts_status ts_build_batch_norm(ts_builder *b, int x, int scale, int bias, int mean, int variance, int *out);
+/* x itself if it has that type already. Quantising and dequantising are casts. */
+ts_status ts_build_cast(ts_builder *b, const char *type, int x, ts_element element, int *out);
+/* `axes` has a bit for each axis. */
+ts_status ts_build_reduce(ts_builder *b, const char *type, const char *function, int x, uint32_t axes,
+                          bool keep_axes, int *out);
+ts_status ts_build_global_pool(ts_builder *b, const char *type, const char *function, int x, int *out);
+/* Softmax or a norm over `axes`. The optional scale and bias broadcast to x. */
+ts_status ts_build_normalise(ts_builder *b, const char *function, int x, uint32_t axes, int scale, int bias,
+                             int *out);
+/* Over the spatial axes, with a scale and a bias for each channel. */
+ts_status ts_build_instance_norm(ts_builder *b, int x, int scale, int bias, int *out);
+
+/* layout.c: views, and ops that only move data */
+
+/* One size may be -1, for whatever is left. */
+ts_status ts_build_reshape(ts_builder *b, const char *type, int x, ts_shape shape, int *out);
+/* To two axes: those before `axis`, and the rest. */
+ts_status ts_build_flatten(ts_builder *b, int x, int64_t axis, int *out);
+/* Axis a of the result is axis order.sizes[a] of x. */
+ts_status ts_build_transpose(ts_builder *b, int x, ts_shape order, int *out);
+ts_status ts_build_concat(ts_builder *b, const int *inputs, int count, int64_t axis, int *out);
+
+typedef struct {
+    int64_t start, count, step; /* the step is not 0, and may be negative */
+} ts_range;
+
+/* The positions of start:end:step in an axis of `size`, with ONNX's negative indices and clamping. */
+ts_range ts_range_clamp(int64_t size, int64_t start, int64_t end, int64_t step);
+/* One range for each axis. A view unless some step skips or reverses elements. */
+ts_status ts_build_slice(ts_builder *b, int x, const ts_range *ranges, int *out);
+ts_status ts_build_split(ts_builder *b, int x, int64_t axis, const int64_t *sizes, int count, int *outs);
+/* One count for each axis; a negative one crops. */
+ts_status ts_build_pad(ts_builder *b, int x, const int64_t *begin, const int64_t *end, int *out);
+ts_status ts_build_expand(ts_builder *b, int x, ts_shape shape, int *out);
+ts_status ts_build_gather(ts_builder *b, int table, int indices, int64_t axis, int *out);
+
+typedef enum { TS_NEAREST, TS_LINEAR, TS_CUBIC, TS_INTERPOLATION_COUNT } ts_interpolation;
+extern const char *const ts_interpolation_names[TS_INTERPOLATION_COUNT + 1]; /* ends in NULL */
+
+ts_status ts_build_resize(ts_builder *b, int x, ts_shape shape, ts_interpolation mode, int *out);
+
+#endif

@@ -1,0 +1,109 @@
+#include "workload/builder.h"
+#include "workload/options.h"
+
+typedef enum { USE_DATA, USE_MATRIX, USE_INDEX } tensor_use;
+
+static bool same_format(ts_format a, ts_format b) {
+    return a.element == b.element && a.block == b.block && a.scale_bits == b.scale_bits;
+}
+
+static tensor_use use_of_input(const ts_graph *graph, const ts_op *op, const ts_access *input,
+                               const tensor_use *uses) {
+    const ts_tensor *tensor = &graph->tensors[input->tensor];
+    if (op->kind == TS_OP_CONTRACTION)
+        return tensor->role == TS_ROLE_WEIGHT ? USE_MATRIX : USE_DATA;
+    bool makes_index = uses[op->output.tensor] == USE_INDEX &&
+                       tensor->format.element == graph->tensors[op->output.tensor].format.element;
+    if (makes_index || tensor->format.element == TS_BOOL || tensor->format.element == TS_INT64)
+        return USE_INDEX;
+    if (op->kind != TS_OP_GATHER)
+        return USE_DATA;
+    if (!input->indirect)
+        return ts_elements[tensor->format.element].is_float ? USE_DATA : USE_INDEX;
+    return tensor->role == TS_ROLE_WEIGHT ? USE_MATRIX : USE_DATA;
+}
+
+/* Goes backwards, so that whatever an index is computed from is an index too. */
+static void find_uses(const ts_graph *graph, tensor_use *uses) {
+    for (int o = graph->op_count - 1; o >= 0; o--) {
+        const ts_op *op = &graph->ops[o];
+        ts_element result = graph->tensors[op->output.tensor].format.element;
+        if (op->kind != TS_OP_CONTRACTION && (result == TS_BOOL || result == TS_INT64))
+            uses[op->output.tensor] = USE_INDEX;
+        for (int i = 0; i < op->input_count; i++) {
+            tensor_use use = use_of_input(graph, op, &op->inputs[i], uses);
+            if (use > uses[op->inputs[i].tensor])
+                uses[op->inputs[i].tensor] = use;
+        }
+    }
+}
+
+static ts_status set_formats(ts_builder *b, const tensor_use *uses, const ts_model_formats *formats) {
+    bool has_matrix = false;
+    for (int t = 0; t < b->tensor_count; t++) {
+        has_matrix |= uses[t] == USE_MATRIX;
+        if (uses[t] == USE_MATRIX && formats->has_weights)
+            b->tensors[t].format = formats->weights;
+        else if (uses[t] != USE_INDEX && formats->has_dtype)
+            b->tensors[t].format = formats->dtype;
+    }
+    if (formats->has_weights && !has_matrix)
+        return TS_FAIL(b->err, TS_EINPUT, "'weights' is given, but no contraction or gather reads a weight");
+    return TS_OK;
+}
+
+/* Copies the ops, with readers of a dropped cast turned to its input. */
+static ts_status copy_ops(ts_builder *b, const ts_graph *graph) {
+    int *stand_in = TS_NEW(&b->arena, int, b->tensor_count);
+    if (!stand_in)
+        return TS_NO_MEMORY(b->err);
+    for (int t = 0; t < b->tensor_count; t++)
+        stand_in[t] = t;
+    for (int o = 0; o < graph->op_count; o++) {
+        ts_op op = graph->ops[o];
+        op.inputs = ts_arena_copy(&b->arena, op.inputs, (size_t)op.input_count, sizeof *op.inputs);
+        if (!op.inputs)
+            return TS_NO_MEMORY(b->err);
+        for (int i = 0; i < op.input_count; i++)
+            op.inputs[i].tensor = stand_in[op.inputs[i].tensor];
+        ts_tensor *source = &b->tensors[op.inputs[0].tensor];
+        ts_tensor *result = &b->tensors[op.output.tensor];
+        if (op.is_cast && same_format(source->format, result->format)) {
+            if (!result->is_output) {
+                stand_in[op.output.tensor] = op.inputs[0].tensor;
+                result->producer = -1;
+                continue;
+            }
+            op.inputs[0].rank = op.output.rank = op.dim_count = op.steps =
+                0; /* a view keeps the output's name */
+            op.kind = TS_OP_VIEW;
+            op.is_cast = false;
+        }
+        b->ops[b->op_count++] = op;
+    }
+    return TS_OK;
+}
+
+static ts_status reformat(ts_builder *b, const ts_graph *graph, const ts_model_formats *formats,
+                          ts_graph *out) {
+    tensor_use *uses = TS_NEW(&b->arena, tensor_use, graph->tensor_count);
+    b->tensors = ts_arena_copy(&b->arena, graph->tensors, (size_t)graph->tensor_count, sizeof *b->tensors);
+    b->tensor_count = graph->tensor_count;
+    b->ops = TS_NEW(&b->arena, ts_op, graph->op_count);
+    if (!uses || !b->tensors || !b->ops)
+        return TS_NO_MEMORY(b->err);
+    find_uses(graph, uses);
+    TS_TRY(set_formats(b, uses, formats));
+    TS_TRY(copy_ops(b, graph));
+    TS_TRY(ts_builder_finish(b, graph->name, out));
+    out->params = graph->params; /* what was folded is no longer there to count */
+    return TS_OK;
+}
+
+ts_status ts_graph_reformat(const ts_graph *graph, const ts_model_formats *formats, ts_graph *out,
+                            ts_error *err) {
+    ts_builder b = {.err = err}; /* its arrays never grow, so they are in its arena */
+    ts_status status = reformat(&b, graph, formats, out);
+    ts_arena_free(&b.arena);
+    return status;
+}
