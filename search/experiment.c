@@ -1,0 +1,57 @@
+#include "search/experiment.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const ts_measure_names[TS_MEASURE_COUNT] = {"latency", "energy", "area",
+                                                        "edp",     "power",  "dram_bytes"};
+const char *const ts_measure_units[TS_MEASURE_COUNT] = {"s", "J", "mm2", "J s", "W", "B"};
+const char *const ts_design_status_names[TS_DESIGN_STATUS_COUNT] = {"ok", "infeasible", "pruned", "failed"};
+
+double ts_measure_of(const ts_totals *totals, ts_measure measure) {
+    const ts_metrics *metrics = &totals->metrics;
+    switch (measure) {
+    case TS_MEASURE_LATENCY:
+        return metrics->latency_s;
+    case TS_MEASURE_ENERGY:
+        return metrics->energy_j;
+    case TS_MEASURE_AREA:
+        return totals->area_mm2;
+    case TS_MEASURE_EDP:
+        return metrics->energy_j * metrics->latency_s;
+    case TS_MEASURE_POWER:
+        return metrics->energy_j / metrics->latency_s;
+    case TS_MEASURE_DRAM_BYTES:
+        return (double)metrics->dram_bytes;
+    default:
+        return NAN;
+    }
+}
+
+ts_objective ts_experiment_goal(const ts_experiment *experiment) {
+    bool matters[TS_MEASURE_COUNT + 1] = {false};
+    for (int i = 0; i < TS_MEASURE_COUNT; i++)
+        matters[i] = experiment->limits[i] > 0;
+    for (int i = 0; i < experiment->objective_count; i++)
+        matters[experiment->objectives[i].measure] = true;
+    int aims = matters[TS_MEASURE_LATENCY] + matters[TS_MEASURE_ENERGY] + matters[TS_MEASURE_EDP];
+    if (aims > 1 || matters[TS_MEASURE_POWER] || matters[TS_MEASURE_CUSTOM])
+        return TS_MIN_BOTH;
+    if (matters[TS_MEASURE_EDP])
+        return TS_MIN_EDP;
+    return matters[TS_MEASURE_ENERGY] ? TS_MIN_ENERGY : TS_MIN_LATENCY;
+}
+
+void ts_experiment_costs(const ts_experiment *experiment, const double *objectives, double *costs) {
+    for (int i = 0; i < experiment->objective_count; i++)
+        costs[i] = experiment->objectives[i].maximize ? -objectives[i] : objectives[i];
+}
+
+void ts_design_reject(ts_design *design, ts_design_status status, const char *reason) {
+    size_t length = strnlen(reason, sizeof design->reason - 1);
+    while (length > 0 && ((unsigned char)reason[length] & 0xC0) == 0x80)
+        length--;
+    memcpy(design->reason, reason, length);
+    design->reason[length] = '\0';
+    design->status = status;
+}

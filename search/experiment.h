@@ -1,0 +1,113 @@
+/* What an experiment asks for, and what comes of trying one point of its space. */
+#ifndef TS_SEARCH_EXPERIMENT_H
+#define TS_SEARCH_EXPERIMENT_H
+
+#include "costmodel/scheduler/scheduler.h"
+#include "search/strategy.h"
+
+enum { TS_MAX_WORKLOADS = 16, TS_DEFAULT_WINDOW = 16, TS_MAX_WINDOW = 4096 };
+
+/* The figures that objectives and limits name. */
+typedef enum {
+    TS_MEASURE_LATENCY,
+    TS_MEASURE_ENERGY,
+    TS_MEASURE_AREA,
+    TS_MEASURE_EDP,
+    TS_MEASURE_POWER,
+    TS_MEASURE_DRAM_BYTES,
+    TS_MEASURE_COUNT,
+    TS_MEASURE_CUSTOM = TS_MEASURE_COUNT /* the caller computes it */
+} ts_measure;
+
+extern const char *const ts_measure_names[TS_MEASURE_COUNT];
+extern const char *const ts_measure_units[TS_MEASURE_COUNT];
+
+typedef struct {
+    const char *name;
+    ts_measure measure;
+    bool maximize;
+} ts_criterion;
+
+typedef struct {
+    ts_space space;
+    const ts_point *baseline; /* tried first, and never ruled out; may be NULL, or lie outside the space */
+    int objective_count;
+    ts_criterion objectives[TS_MAX_OBJECTIVES];
+    double limits[TS_MEASURE_COUNT]; /* the most that each may be; 0 for no limit */
+    const ts_strategy *strategy;
+    uint64_t seed;
+    int64_t budget; /* chips to schedule; INT64_MAX for no end but the space's */
+    int window;     /* chips that may be scheduled before the first of them has to be known */
+    bool prune;
+    ts_effort effort;
+    unsigned without;
+} ts_experiment;
+
+typedef struct {
+    const ts_graph *graph;
+    double weight; /* above 0 */
+} ts_workload;
+
+/* What a point stands for. Its builder owns it all. */
+typedef struct {
+    const ts_chip *chip;
+    int workload_count;
+    ts_workload workloads[TS_MAX_WORKLOADS];
+    int handle; /* the builder's own */
+} ts_candidate;
+
+/* Sums over the workloads, by weight. */
+typedef struct {
+    ts_metrics metrics;
+    int64_t macs;
+    double area_mm2;
+} ts_totals;
+
+typedef enum {
+    TS_DESIGN_OK,
+    TS_DESIGN_INFEASIBLE, /* nothing fits, or it breaks a limit */
+    TS_DESIGN_PRUNED,     /* its bound is dominated */
+    TS_DESIGN_FAILED,     /* a figure overflowed, or is not a number */
+    TS_DESIGN_STATUS_COUNT
+} ts_design_status;
+
+extern const char *const ts_design_status_names[TS_DESIGN_STATUS_COUNT];
+
+enum { TS_REASON_BYTES = 512 };
+
+/* A chip with one schedule for each workload, or the reason why there is none. */
+typedef struct {
+    ts_design_status status;
+    char reason[TS_REASON_BYTES]; /* unless TS_DESIGN_OK */
+    double excess;                /* over the limit that it breaks most, as a share of that limit; or 0 */
+    int64_t short_bytes;          /* that a memory lacks, or 0 */
+    bool has_schedules;           /* if not, only the area is known of what follows */
+    ts_totals totals;
+    int choices[TS_MAX_WORKLOADS];        /* which of each workload's schedules */
+    double objectives[TS_MAX_OBJECTIVES]; /* if TS_DESIGN_OK */
+    bool on_front;
+} ts_design;
+
+typedef struct {
+    int64_t number; /* from 0, in the order of proposal */
+    ts_point point;
+    uint64_t chip_hash, workload_hash; /* the builder's, to tell whether a stored trial still holds */
+    bool is_scheduled;                 /* false if a bound ruled it out, and then it has no candidate */
+    ts_candidate candidate;
+    const ts_schedule_set *schedules; /* one for each workload */
+    int design_count;
+    ts_design designs[TS_MAX_SCHEDULES];
+} ts_trial;
+
+double ts_measure_of(const ts_totals *totals, ts_measure measure);
+
+/* What to ask of the scheduler, given the objectives and limits. */
+ts_objective ts_experiment_goal(const ts_experiment *experiment);
+
+/* Objectives as a front wants them: the lower the better. */
+void ts_experiment_costs(const ts_experiment *experiment, const double *objectives, double *costs);
+
+/* Sets the status and the reason, which is cut to fit between two characters. */
+void ts_design_reject(ts_design *design, ts_design_status status, const char *reason);
+
+#endif

@@ -1,0 +1,433 @@
+/* Trials queue in the order of proposal. Each is first settled (its result is in, and on the front if it
+ * belongs there). Then it is recorded, soon, and told to the strategy, when the window demands. Only telling
+ * steers the search, and it never looks at a clock. */
+#include "search/explorer.h"
+
+#include "base/checked.h"
+#include "base/pool.h"
+#include "search/evaluate.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    TICK_MILLISECONDS = 100, /* between commits, reports and looks at the cancel flag */
+    TRIALS_PER_WINDOW = 32,  /* bounds the ruled-out trials that queue behind a scheduled one */
+    STALL_REFUSED = 100000,  /* rejections in a row that stop a run */
+    STALL_RULED_OUT = 10000,
+    GRID_PATIENCE = 100, /* a grid meets rejections in long stretches, and gets past them */
+    MAX_UNBUDGETED_GRID = 1000000000,
+};
+
+typedef struct explorer explorer;
+
+typedef struct entry {
+    ts_trial trial;
+    struct entry *next;
+    explorer *owner;
+    bool is_stored, holds_candidate, is_told, is_recorded;
+    ts_job job;
+    ts_arena arena;
+    ts_status status;
+} entry;
+
+struct explorer {
+    const ts_experiment *experiment;
+    const ts_explorer_hooks *hooks;
+    const atomic_bool *cancel;
+    atomic_bool stop_workers;
+    ts_pool *pool;
+    void *strategy;
+    ts_progress *progress;
+    entry *oldest, *newest;
+    entry *unsettled, *unrecorded, *untold; /* the first of each kind, or NULL */
+    int64_t proposed, settled, recorded, told;
+    int64_t submitted;                  /* chips to schedule among the proposed */
+    int untold_chips, unrecorded_chips; /* scheduled ones; the second counts only the settled */
+    int64_t refused_streak, ruled_out_streak;
+    ts_front front, known; /* of the settled trials, and of the told */
+    ts_arena batch_arena;
+    ts_design_place *displaced;
+    size_t displaced_count;
+    int64_t next_tick;
+};
+
+static int64_t milliseconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static int64_t front_id(const ts_trial *trial, int variant) {
+    return trial->number * TS_MAX_SCHEDULES + variant;
+}
+
+static void release_inputs(explorer *self, entry *item) {
+    if (item->holds_candidate)
+        self->hooks->release(self->hooks->context, &item->trial.candidate);
+    item->holds_candidate = false;
+    ts_arena_free(&item->arena);
+}
+
+static void free_oldest(explorer *self) {
+    entry *item = self->oldest;
+    self->oldest = item->next;
+    release_inputs(self, item);
+    free(item);
+}
+
+static void run_job(void *argument) {
+    entry *item = argument;
+    ts_error err; /* its only causes need no words */
+    item->status = ts_evaluate_trial(item->owner->experiment, &item->owner->stop_workers, &item->arena,
+                                     &item->trial, &err);
+}
+
+/* Fills in the objectives. For a stored design, checks instead that they come out as they did. */
+static ts_status score(explorer *self, const entry *item, ts_design *design, ts_error *err) {
+    const ts_explorer_hooks *hooks = self->hooks;
+    char text[TS_REASON_BYTES];
+    bool is_finite = true;
+    for (int i = 0; is_finite && i < self->experiment->objective_count; i++) {
+        const ts_criterion *objective = &self->experiment->objectives[i];
+        double value = ts_measure_of(&design->totals, objective->measure);
+        if (objective->measure == TS_MEASURE_CUSTOM)
+            TS_TRY(hooks->score(hooks->context, &item->trial.point, i, &design->totals, &value, err));
+        is_finite = isfinite(value);
+        if (item->is_stored && design->status == TS_DESIGN_OK && value != design->objectives[i]) {
+            snprintf(text, sizeof text, "the objective '%s' has changed", objective->name);
+            return hooks->diverged(hooks->context, text, err);
+        }
+        design->objectives[i] = value;
+        if (!is_finite) {
+            snprintf(text, sizeof text, "the objective '%s' is not a finite number", objective->name);
+            ts_design_reject(design, TS_DESIGN_FAILED, text);
+        }
+    }
+    if (is_finite && design->status == TS_DESIGN_FAILED)
+        return hooks->diverged(hooks->context, "an objective that was not a finite number has changed", err);
+    return TS_OK;
+}
+
+static ts_status join_front(explorer *self, const entry *item, int variant, ts_error *err) {
+    double costs[TS_MAX_OBJECTIVES];
+    ts_experiment_costs(self->experiment, item->trial.designs[variant].objectives, costs);
+    TS_TRY(ts_front_add(&self->front, front_id(&item->trial, variant), costs, err));
+    for (size_t i = 0; !item->is_stored && i < self->front.displaced; i++) {
+        int64_t id = self->front.members[self->front.count + i].id;
+        self->displaced = ts_arena_grow(&self->batch_arena, self->displaced, self->displaced_count,
+                                        sizeof *self->displaced);
+        if (!self->displaced)
+            return TS_NO_MEMORY(err);
+        self->displaced[self->displaced_count++] =
+            (ts_design_place){.trial = id / TS_MAX_SCHEDULES, .variant = (int)(id % TS_MAX_SCHEDULES)};
+    }
+    return TS_OK;
+}
+
+static ts_status settle(explorer *self, ts_error *err) {
+    entry *item = self->unsettled;
+    ts_trial *trial = &item->trial;
+    if (item->status != TS_OK)
+        return item->status == TS_ENOMEM ? TS_NO_MEMORY(err) : TS_FAIL(err, TS_ECANCELLED, "interrupted");
+    /* Scoring may fail, so it ends before the front changes. */
+    for (int i = 0; i < trial->design_count; i++)
+        if (trial->designs[i].has_schedules && trial->designs[i].status != TS_DESIGN_INFEASIBLE)
+            TS_TRY(score(self, item, &trial->designs[i], err));
+    for (int i = 0; i < trial->design_count; i++)
+        if (trial->designs[i].status == TS_DESIGN_OK)
+            TS_TRY(join_front(self, item, i, err));
+    self->unsettled = item->next;
+    self->settled++;
+    self->unrecorded_chips += trial->is_scheduled;
+    self->progress->scheduled += trial->is_scheduled;
+    self->progress->ruled_out += !trial->is_scheduled;
+    return TS_OK;
+}
+
+/* Hands over every settled trial that is not stored yet. */
+static ts_status record(explorer *self, ts_error *err) {
+    const ts_trial **trials = TS_NEW(&self->batch_arena, const ts_trial *, self->settled - self->recorded);
+    if (!trials)
+        return TS_NO_MEMORY(err);
+    ts_batch batch = {
+        .trials = trials, .displaced = self->displaced, .displaced_count = self->displaced_count};
+    for (entry *item = self->unrecorded; item != self->unsettled; item = item->next) {
+        if (item->is_stored)
+            continue;
+        ts_trial *trial = &item->trial;
+        for (int i = 0; i < trial->design_count; i++)
+            trial->designs[i].on_front =
+                trial->designs[i].status == TS_DESIGN_OK && ts_front_has(&self->front, front_id(trial, i));
+        trials[batch.trial_count++] = trial;
+    }
+    if (batch.trial_count > 0)
+        TS_TRY(self->hooks->record(self->hooks->context, &batch, err));
+    for (; self->unrecorded != self->unsettled; self->unrecorded = self->unrecorded->next) {
+        entry *item = self->unrecorded;
+        self->progress->evaluated += item->trial.is_scheduled && !item->is_stored;
+        item->is_recorded = true;
+        release_inputs(self, item);
+    }
+    while (self->oldest && self->oldest->is_recorded && self->oldest->is_told)
+        free_oldest(self);
+    self->recorded = self->settled;
+    self->unrecorded_chips = 0;
+    self->displaced = NULL;
+    self->displaced_count = 0;
+    ts_arena_free(&self->batch_arena);
+    return TS_OK;
+}
+
+static void update_progress(explorer *self) {
+    ts_progress *progress = self->progress;
+    double of_budget = (double)progress->scheduled / (double)self->experiment->budget;
+    double of_space =
+        (double)(self->settled + progress->refused) / (double)ts_space_size(&self->experiment->space);
+    progress->share_done = fmin(1, fmax(of_budget, of_space));
+    progress->front = (int64_t)self->front.count;
+    progress->is_replaying = self->settled < self->hooks->stored_trials;
+}
+
+/* Settles what is ready, after waiting a tick at most if `wait`, and does the chores that are due. */
+static ts_status tend(explorer *self, bool wait, ts_error *err) {
+    const int window = self->experiment->window;
+    int patience = wait ? (int)ts_max(1, self->next_tick - milliseconds_now()) : 0;
+    while (self->unsettled &&
+           (!self->unsettled->job.run || ts_pool_wait(self->pool, &self->unsettled->job, patience))) {
+        TS_TRY(settle(self, err));
+        patience = 0;
+    }
+    if (self->cancel && atomic_load(self->cancel))
+        return TS_FAIL(err, TS_ECANCELLED, "interrupted");
+    bool is_due = milliseconds_now() >= self->next_tick;
+    if (is_due || self->unrecorded_chips >= window ||
+        self->settled - self->recorded >= (int64_t)window * TRIALS_PER_WINDOW)
+        TS_TRY(record(self, err));
+    if (is_due) {
+        update_progress(self);
+        self->hooks->report(self->hooks->context, self->progress);
+        self->next_tick = milliseconds_now() + TICK_MILLISECONDS;
+    }
+    return TS_OK;
+}
+
+/* A chip that nothing fits ranks behind all that only break a limit. */
+static double violation_of(const ts_design *design) {
+    const double misfit = 1e12;
+    if (design->status == TS_DESIGN_OK)
+        return 0;
+    return design->excess > 0 ? fmin(design->excess, misfit / 2) : misfit + (double)design->short_bytes;
+}
+
+static ts_status tell(explorer *self, ts_error *err) {
+    const ts_experiment *experiment = self->experiment;
+    while (self->told == self->settled)
+        TS_TRY(tend(self, true, err));
+    entry *item = self->untold;
+    const ts_trial *trial = &item->trial;
+    ts_feedback feedback[TS_MAX_SCHEDULES];
+    int count = 0;
+    for (int i = 0; i < trial->design_count; i++) {
+        const ts_design *design = &trial->designs[i];
+        if (design->status != TS_DESIGN_OK && design->status != TS_DESIGN_INFEASIBLE)
+            continue;
+        ts_feedback *next = &feedback[count++];
+        *next = (ts_feedback){.violation = violation_of(design)};
+        if (design->status == TS_DESIGN_OK) {
+            ts_experiment_costs(experiment, design->objectives, next->costs);
+            TS_TRY(ts_front_add(&self->known, front_id(trial, i), next->costs, err));
+        }
+    }
+    if (experiment->strategy->tell && ts_space_contains(&experiment->space, &trial->point))
+        experiment->strategy->tell(self->strategy, &trial->point, feedback, count);
+    item->is_told = true;
+    self->untold = item->next;
+    self->untold_chips -= trial->is_scheduled;
+    self->told++;
+    return TS_OK;
+}
+
+static bool must_tell(const explorer *self) {
+    const int window = self->experiment->window;
+    return self->untold && (!self->untold->trial.is_scheduled || self->untold_chips >= window ||
+                            self->proposed - self->told >= (int64_t)window * TRIALS_PER_WINDOW);
+}
+
+static void enqueue(explorer *self, entry *item) {
+    if (self->oldest)
+        self->newest->next = item;
+    else
+        self->oldest = item;
+    self->newest = item;
+    self->unsettled = self->unsettled ? self->unsettled : item;
+    self->unrecorded = self->unrecorded ? self->unrecorded : item;
+    self->untold = self->untold ? self->untold : item;
+    self->proposed++;
+    self->submitted += item->trial.is_scheduled;
+    self->untold_chips += item->trial.is_scheduled;
+    self->ruled_out_streak = item->trial.is_scheduled ? 0 : self->ruled_out_streak + 1;
+    self->refused_streak = 0;
+    if (item->trial.is_scheduled && !item->is_stored) {
+        item->job = (ts_job){.run = run_job, .argument = item};
+        ts_pool_submit(self->pool, &item->job);
+    } else {
+        release_inputs(self, item);
+    }
+}
+
+static ts_status start_trial(explorer *self, const ts_point *point, bool may_prune, ts_error *err) {
+    const ts_explorer_hooks *hooks = self->hooks;
+    entry *item = calloc(1, sizeof *item);
+    if (!item)
+        return TS_NO_MEMORY(err);
+    ts_trial *trial = &item->trial;
+    item->owner = self;
+    item->is_stored = self->proposed < hooks->stored_trials;
+    trial->number = self->proposed;
+    trial->point = *point;
+    trial->design_count = 1;
+    ts_status status = hooks->build(hooks->context, trial, err);
+    item->holds_candidate = status == TS_OK;
+    if (status == TS_OK && item->is_stored)
+        status = hooks->recall(hooks->context, trial, err);
+    if (status != TS_OK) {
+        release_inputs(self, item);
+        free(item);
+        return status;
+    }
+    if (!item->is_stored)
+        trial->is_scheduled =
+            !may_prune || !ts_rule_out(self->experiment, &trial->candidate, &self->known, &trial->designs[0]);
+    enqueue(self, item);
+    return TS_OK;
+}
+
+static ts_status propose(explorer *self, ts_error *err) {
+    const ts_experiment *experiment = self->experiment;
+    if (experiment->baseline && self->proposed == 0)
+        return start_trial(self, experiment->baseline, false, err);
+    ts_point point;
+    bool found = false;
+    TS_TRY(experiment->strategy->ask(self->strategy, &point, &found, err));
+    if (!found) {
+        self->progress->end = TS_END_SPACE;
+        return TS_OK;
+    }
+    size_t point_bytes = (size_t)experiment->space.count * sizeof *point.index;
+    if (experiment->baseline && memcmp(point.index, experiment->baseline->index, point_bytes) == 0)
+        return TS_OK;
+    bool allowed = false;
+    TS_TRY(self->hooks->admit(self->hooks->context, &point, &allowed, err));
+    if (allowed)
+        return start_trial(self, &point, experiment->prune, err);
+    self->progress->refused++;
+    self->refused_streak++;
+    return TS_OK;
+}
+
+static void decide_end(explorer *self) {
+    ts_progress *progress = self->progress;
+    int64_t patience = self->experiment->strategy->is_exhaustive ? GRID_PATIENCE : 1;
+    if (self->refused_streak >= STALL_REFUSED * patience) {
+        progress->end = TS_END_STALLED_WHERE;
+        progress->streak = self->refused_streak;
+    } else if (self->ruled_out_streak >= STALL_RULED_OUT * patience) {
+        progress->end = TS_END_STALLED_BOUND;
+        progress->streak = self->ruled_out_streak;
+    } else if (self->submitted >= self->experiment->budget && self->proposed >= self->hooks->stored_trials) {
+        progress->end = TS_END_BUDGET;
+    }
+}
+
+static ts_status drain(explorer *self, ts_error *err) {
+    while (self->unsettled)
+        TS_TRY(tend(self, true, err));
+    return TS_OK;
+}
+
+static ts_status search(explorer *self, ts_error *err) {
+    while (self->progress->end == TS_END_NOT_YET) {
+        while (must_tell(self))
+            TS_TRY(tell(self, err));
+        ts_status status = propose(self, err);
+        if (status != TS_OK) {
+            ts_error later; /* the first error is the one to report */
+            drain(self, &later);
+            return status;
+        }
+        decide_end(self);
+        TS_TRY(tend(self, false, err));
+    }
+    TS_TRY(drain(self, err));
+    if (self->proposed < self->hooks->stored_trials)
+        return self->hooks->diverged(self->hooks->context, "`where` refuses chips that it allowed", err);
+    return TS_OK;
+}
+
+static ts_status start_strategy(const ts_experiment *experiment, void **state, ts_error *err) {
+    const ts_search_problem problem = {.space = &experiment->space,
+                                       .objective_count = experiment->objective_count,
+                                       .seed = experiment->seed};
+    *state = calloc(1, experiment->strategy->state_size);
+    return *state ? experiment->strategy->init(*state, &problem, err) : TS_NO_MEMORY(err);
+}
+
+static void stop_strategy(const ts_experiment *experiment, void *state) {
+    if (state && experiment->strategy->release)
+        experiment->strategy->release(state);
+    free(state);
+}
+
+ts_status ts_experiment_check(const ts_experiment *experiment, ts_error *err) {
+    void *state = NULL;
+    ts_status status = start_strategy(experiment, &state, err);
+    stop_strategy(experiment, state);
+    int64_t size = ts_space_size(&experiment->space);
+    if (status == TS_OK && experiment->budget == INT64_MAX && size > MAX_UNBUDGETED_GRID)
+        return TS_FAIL(
+            err, TS_ERANGE,
+            "the space has about %.2g chips, and a grid without a budget covers at most %.0g; give a "
+            "budget, or sample it with the strategy auto or random",
+            (double)size, (double)MAX_UNBUDGETED_GRID);
+    return status;
+}
+
+ts_status ts_explore(const ts_experiment *experiment, const ts_explorer_hooks *hooks, int threads,
+                     const atomic_bool *cancel, ts_progress *progress, ts_error *err) {
+    *progress = (ts_progress){0};
+    explorer self = {.experiment = experiment,
+                     .hooks = hooks,
+                     .cancel = cancel,
+                     .progress = progress,
+                     .front.dimensions = experiment->objective_count,
+                     .known.dimensions = experiment->objective_count,
+                     .next_tick = milliseconds_now() + TICK_MILLISECONDS};
+    ts_status status = start_strategy(experiment, &self.strategy, err);
+    if (status == TS_OK)
+        status = ts_pool_start((int)ts_min(threads, experiment->window), &self.pool, err);
+    if (status == TS_OK)
+        status = search(&self, err);
+    atomic_store(&self.stop_workers, true);
+    ts_pool_stop(self.pool);
+
+    /* Whatever stopped the run, what is settled is worth keeping, unless the front or the file is in doubt.
+     */
+    ts_error later;
+    if (status == TS_OK)
+        status = record(&self, err);
+    else if (status != TS_ENOMEM && status != TS_EIO)
+        record(&self, &later);
+    update_progress(&self);
+
+    while (self.oldest)
+        free_oldest(&self);
+    stop_strategy(experiment, self.strategy);
+    ts_front_free(&self.front);
+    ts_front_free(&self.known);
+    ts_arena_free(&self.batch_arena);
+    return status;
+}

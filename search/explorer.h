@@ -1,0 +1,76 @@
+/* Runs an experiment: asks the strategy for points, schedules their chips on a pool of threads, and hands the
+ * results over in order.
+ *
+ * A chip is proposed and pruned knowing exactly the results that lie `window` scheduled chips back or more,
+ * however early later ones arrive. So the trials depend on neither threads, budget nor interruptions, and a
+ * stopped run resumes by walking the same path with stored results in place of the scheduler's. */
+#ifndef TS_SEARCH_EXPLORER_H
+#define TS_SEARCH_EXPLORER_H
+
+#include "search/experiment.h"
+
+typedef enum {
+    TS_END_NOT_YET,
+    TS_END_BUDGET,
+    TS_END_SPACE,         /* every point was proposed */
+    TS_END_STALLED_WHERE, /* `admit` refused too many points in a row */
+    TS_END_STALLED_BOUND, /* bounds ruled out too many chips in a row */
+} ts_run_end;
+
+/* Counts are of the whole run, its stored part included, unless said otherwise. */
+typedef struct {
+    int64_t scheduled;
+    int64_t evaluated; /* the scheduled chips that were not stored before */
+    int64_t ruled_out; /* by a bound */
+    int64_t refused;   /* by `admit` */
+    int64_t front;     /* designs */
+    int64_t streak;    /* the rejections in a row that stalled the run */
+    double share_done; /* 0 to 1 */
+    bool is_replaying;
+    ts_run_end end;
+} ts_progress;
+
+typedef struct {
+    int64_t trial;
+    int variant; /* index among the trial's designs */
+} ts_design_place;
+
+/* New results, to be stored all or none. */
+typedef struct {
+    size_t trial_count;
+    const ts_trial *const *trials; /* consecutive */
+    size_t displaced_count;
+    const ts_design_place *displaced; /* designs that have left the front, or that never got as far */
+} ts_batch;
+
+/* All are called on the caller's thread. */
+typedef struct {
+    void *context;
+    ts_status (*admit)(void *context, const ts_point *point, bool *allowed, ts_error *err);
+    /* Fills in the candidate and the hashes for the trial's point. After success, `release` follows once. */
+    ts_status (*build)(void *context, ts_trial *trial, ts_error *err);
+    void (*release)(void *context, const ts_candidate *candidate);
+    /* The value of a TS_MEASURE_CUSTOM objective. */
+    ts_status (*score)(void *context, const ts_point *point, int objective, const ts_totals *totals,
+                       double *value, ts_error *err);
+    /* Trials below this number are stored. */
+    int64_t stored_trials;
+    /* Fills in `is_scheduled` and the designs of a built trial, or fails if another was stored in its place.
+     */
+    ts_status (*recall)(void *context, ts_trial *trial, ts_error *err);
+    /* Makes the error for a stored run that the experiment no longer leads to, and returns its code. */
+    ts_status (*diverged)(void *context, const char *change, ts_error *err);
+    ts_status (*record)(void *context, const ts_batch *batch, ts_error *err);
+    /* Called about ten times a second. */
+    void (*report)(void *context, const ts_progress *progress);
+} ts_explorer_hooks;
+
+/* Refuses an experiment that its strategy cannot run, without running it. */
+ts_status ts_experiment_check(const ts_experiment *experiment, ts_error *err);
+
+/* `cancel` may be NULL. If a hook fails to build a point, the trials before it are recorded first. `progress`
+ * is valid whatever the status. */
+ts_status ts_explore(const ts_experiment *experiment, const ts_explorer_hooks *hooks, int threads,
+                     const atomic_bool *cancel, ts_progress *progress, ts_error *err);
+
+#endif

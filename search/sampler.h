@@ -1,0 +1,33 @@
+/* Seeded random numbers, and the memory of which points were proposed, for strategies that never repeat. */
+#ifndef TS_SEARCH_SAMPLER_H
+#define TS_SEARCH_SAMPLER_H
+
+#include "base/error.h"
+#include "search/space.h"
+
+#include <gsl/gsl_rng.h>
+#include <stddef.h>
+
+typedef struct {
+    const ts_space *space;
+    gsl_rng *rng;
+    uint64_t *slots; /* an open-addressed set of the taken points' keys plus one */
+    size_t capacity;
+    int64_t taken;
+} ts_sampler;
+
+/* Borrows the space. Free the sampler even if this fails. */
+ts_status ts_sampler_init(ts_sampler *sampler, const ts_space *space, uint64_t seed, ts_error *err);
+
+/* A whole number from 0 to count - 1. */
+int32_t ts_sampler_below(ts_sampler *sampler, int32_t count);
+
+/* Marks a point as taken, and says whether it was free. */
+ts_status ts_sampler_take(ts_sampler *sampler, const ts_point *point, bool *was_free, ts_error *err);
+
+/* Takes one of the free points, each as likely as any other. `found` is false if none is left. */
+ts_status ts_sampler_draw(ts_sampler *sampler, ts_point *out, bool *found, ts_error *err);
+
+void ts_sampler_free(ts_sampler *sampler);
+
+#endif

@@ -1,0 +1,43 @@
+/* Strategies choose the points to try. The caller owns the loop: it asks for points, and tells what came of
+ * them some asks later. What a strategy proposes depends only on the seed and on that sequence of calls, and
+ * it never proposes a point twice. */
+#ifndef TS_SEARCH_STRATEGY_H
+#define TS_SEARCH_STRATEGY_H
+
+#include "search/pareto.h"
+#include "search/space.h"
+
+typedef struct {
+    const ts_space *space; /* outlives the strategy */
+    int objective_count;
+    uint64_t seed;
+} ts_search_problem;
+
+/* One design of a point. A point may have several, or none. */
+typedef struct {
+    double violation; /* 0 if the design is feasible; else the larger, the further from it */
+    double costs[TS_MAX_OBJECTIVES];
+} ts_feedback;
+
+typedef struct {
+    const char *name;
+    bool is_exhaustive; /* it needs no budget */
+    size_t state_size; /* the caller gives that many zeroed bytes, and calls `release` even if `init` fails */
+    ts_status (*init)(void *state, const ts_search_problem *problem, ts_error *err);
+    /* `found` is false once the space is used up. */
+    ts_status (*ask)(void *state, ts_point *next, bool *found, ts_error *err);
+    /* These two may be NULL. */
+    void (*tell)(void *state, const ts_point *point, const ts_feedback *designs, int design_count);
+    void (*release)(void *state);
+} ts_strategy;
+
+extern const ts_strategy ts_grid_strategy, ts_random_strategy, ts_nsga2_strategy;
+
+/* What users choose from. The first is "auto". */
+enum { TS_STRATEGY_COUNT = 4 };
+extern const char *const ts_strategy_names[TS_STRATEGY_COUNT];
+
+/* The strategy for an index into ts_strategy_names. */
+const ts_strategy *ts_strategy_at(int index);
+
+#endif
