@@ -1,0 +1,41 @@
+/* The document that hands a design over: its chip, and each workload with its graph and schedule. */
+#ifndef TS_DSE_EXPORT_DESIGN_JSON_H
+#define TS_DSE_EXPORT_DESIGN_JSON_H
+
+#include "search/experiment.h"
+
+#include <jansson.h>
+
+#define TS_DESIGN_FORMAT "tilescout-design"
+enum { TS_DESIGN_FORMAT_VERSION = 1 };
+
+typedef struct {
+    double weight;
+    json_t *graph;
+    json_t *schedule; /* NULL if it was not kept */
+    /* To find it again: its place among the scheduler's results, and its figures. */
+    int choice;
+    double latency_s, energy_j;
+} ts_stored_workload;
+
+/* A design as a database holds it. It owns a reference to each of its values. */
+typedef struct {
+    int64_t number;
+    int cost_model; /* the version that priced it */
+    ts_schedule_options options;
+    json_t *params, *objectives, *chip;
+    ts_totals totals;
+    int workload_count;
+    ts_stored_workload workloads[TS_MAX_WORKLOADS];
+} ts_stored_design;
+
+/* Schedules again each workload whose schedule was not kept. Refuses if the cost model's version differs, or
+ * if the figures do not come out as they were stored. */
+ts_status ts_design_restore_schedules(ts_stored_design *design, const atomic_bool *cancel, ts_error *err);
+
+/* A new reference, or NULL if memory runs out. Every workload must have its schedule. */
+json_t *ts_design_to_json(const ts_stored_design *design);
+
+void ts_stored_design_free(ts_stored_design *design);
+
+#endif

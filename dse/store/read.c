@@ -1,0 +1,183 @@
+#include "dse/store/read.h"
+
+#include "base/suggest.h"
+#include "dse/store/sql.h"
+
+#include <inttypes.h>
+
+enum { MAX_NAMES_LISTED = 20 };
+
+/* NULL unless the column holds JSON of that type. */
+static json_t *json_column(sqlite3_stmt *row, int column, json_type type) {
+    json_t *value = json_loads(ts_sql_text(row, column), 0, NULL);
+    if (value && json_typeof(value) == type)
+        return value;
+    json_decref(value);
+    return NULL;
+}
+
+static ts_status no_such_run(ts_store *store, const char *name, ts_arena *arena, ts_error *err) {
+    const char *names[MAX_NAMES_LISTED];
+    int count = 0;
+    sqlite3_stmt *row = NULL;
+    TS_TRY(ts_sql_run(store, "SELECT name FROM runs ORDER BY recency DESC", NULL, &row, err));
+    while (row && count < MAX_NAMES_LISTED) {
+        names[count] = ts_arena_printf(arena, "%s", ts_sql_text(row, 0));
+        if (!names[count++])
+            return TS_NO_MEMORY(err);
+        TS_TRY(ts_sql_next(store, &row, err));
+    }
+    if (count == 0 || !name)
+        return TS_FAIL(err, TS_EINPUT, "%s: it holds no results yet", store->path);
+    ts_error_set(err, TS_EINPUT, "%s: there is no run '%s'", store->path, name);
+    ts_error_suggest(err, name, names, count);
+    return TS_EINPUT;
+}
+
+static bool are_objectives(const json_t *list) {
+    const char *text = NULL;
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_unpack(json_array_get(list, i), "{ss ss}", "name", &text, "unit", &text) != 0)
+            return false;
+    return json_array_size(list) > 0;
+}
+
+static ts_status read_run(ts_store *store, const char *name, ts_arena *arena, ts_stored_run *out,
+                          ts_error *err) {
+    sqlite3_stmt *row = NULL;
+    TS_TRY(ts_sql_run(store,
+                      "SELECT id, name, space, objectives FROM runs WHERE ?1 IS NULL OR name = ?1 "
+                      "ORDER BY recency DESC LIMIT 1",
+                      TS_SQL_VALUES(TS_SQL_TEXT(name)), &row, err));
+    if (!row)
+        return no_such_run(store, name, arena, err);
+    *out = (ts_stored_run){.id = sqlite3_column_int64(row, 0),
+                           .name = ts_arena_printf(arena, "%s", ts_sql_text(row, 1)),
+                           .space = json_column(row, 2, JSON_OBJECT),
+                           .objectives = json_column(row, 3, JSON_ARRAY)};
+    if (!out->name)
+        return TS_NO_MEMORY(err);
+    return out->space && are_objectives(out->objectives) ? TS_OK
+                                                         : TS_SQL_DAMAGED(store, err, "a run cannot be read");
+}
+
+ts_status ts_store_find_run(ts_store *store, const char *name, ts_arena *arena, ts_stored_run *out,
+                            ts_error *err) {
+    *out = (ts_stored_run){0};
+    TS_TRY(ts_sql_begin(store, TS_STORE_READ, err));
+    return ts_sql_end(store, read_run(store, name, arena, out, err), err);
+}
+
+void ts_stored_run_free(ts_stored_run *run) {
+    json_decref(run->space);
+    json_decref(run->objectives);
+    *run = (ts_stored_run){0};
+}
+
+#define ROWS                                                                                                 \
+    "SELECT design, status, reason, on_front, is_baseline, params, ifnull(objectives, '{}') FROM results "   \
+    "WHERE run = ? AND "
+
+static ts_status visit_rows(ts_store *store, int64_t run, ts_row_filter filter, ts_row_visitor visit,
+                            void *context, ts_error *err) {
+    static const char *const queries[] = {
+        [TS_ROWS_FRONT] = ROWS "on_front ORDER BY first_cost, design",
+        [TS_ROWS_SCHEDULED] = ROWS "chip IS NOT NULL ORDER BY trial, variant",
+        [TS_ROWS_BASELINE] = ROWS "trial = 0 AND is_baseline ORDER BY variant",
+        [TS_ROWS_NEAREST_MISS] = ROWS "status IN ('infeasible', 'failed') ORDER BY excess IS NULL, excess, "
+                                      "short_bytes IS NULL, short_bytes, design LIMIT 1"};
+    sqlite3_stmt *row = NULL;
+    TS_TRY(ts_sql_run(store, queries[filter], TS_SQL_VALUES(TS_SQL_INTEGER(run)), &row, err));
+    while (row) {
+        const ts_design_row found = {.design = sqlite3_column_int64(row, 0),
+                                     .status = ts_sql_text(row, 1),
+                                     .reason = ts_sql_text(row, 2),
+                                     .on_front = sqlite3_column_int(row, 3),
+                                     .is_baseline = sqlite3_column_int(row, 4),
+                                     .params = json_column(row, 5, JSON_OBJECT),
+                                     .objectives = json_column(row, 6, JSON_OBJECT)};
+        ts_status status = found.params && found.objectives
+                               ? visit(context, &found, err)
+                               : TS_SQL_DAMAGED(store, err, "a design cannot be read");
+        json_decref(found.params);
+        json_decref(found.objectives);
+        TS_TRY(status);
+        TS_TRY(ts_sql_next(store, &row, err));
+    }
+    return TS_OK;
+}
+
+ts_status ts_store_visit(ts_store *store, int64_t run, ts_row_filter filter, ts_row_visitor visit,
+                         void *context, ts_error *err) {
+    TS_TRY(ts_sql_begin(store, TS_STORE_READ, err));
+    return ts_sql_end(store, visit_rows(store, run, filter, visit, context, err), err);
+}
+
+static ts_status read_workloads(ts_store *store, ts_stored_design *design, ts_error *err) {
+    sqlite3_stmt *row = NULL;
+    TS_TRY(ts_sql_run(
+        store,
+        "SELECT weight, documents.json, schedules.json, choice, latency_s, energy_j FROM workloads "
+        "LEFT JOIN documents ON id = graph LEFT JOIN schedules USING (design, position) "
+        "WHERE design = ? ORDER BY position",
+        TS_SQL_VALUES(TS_SQL_INTEGER(design->number)), &row, err));
+    while (row && design->workload_count < TS_MAX_WORKLOADS) {
+        ts_stored_workload *next = &design->workloads[design->workload_count++];
+        bool was_kept = sqlite3_column_type(row, 2) != SQLITE_NULL;
+        *next = (ts_stored_workload){.weight = sqlite3_column_double(row, 0),
+                                     .graph = json_column(row, 1, JSON_OBJECT),
+                                     .schedule = json_column(row, 2, JSON_OBJECT),
+                                     .choice = sqlite3_column_int(row, 3),
+                                     .latency_s = sqlite3_column_double(row, 4),
+                                     .energy_j = sqlite3_column_double(row, 5)};
+        if (!next->graph || (was_kept && !next->schedule))
+            return TS_SQL_DAMAGED(store, err, "a graph or schedule cannot be read");
+        TS_TRY(ts_sql_next(store, &row, err));
+    }
+    return !row && design->workload_count > 0 ? TS_OK : TS_SQL_DAMAGED(store, err, "workloads are missing");
+}
+
+static ts_status read_design(ts_store *store, int64_t number, ts_stored_design *out, ts_error *err) {
+    sqlite3_stmt *row = NULL;
+    TS_TRY(
+        ts_sql_run(store,
+                   "SELECT latency_s, energy_j, bound_s, dram_bytes, macs, area_mm2, status, reason, params, "
+                   "ifnull(results.objectives, '{}'), (SELECT json FROM documents WHERE id = chip), "
+                   "(SELECT json FROM documents WHERE id = assumptions), cost_model, goal, effort, without "
+                   "FROM results JOIN runs ON runs.id = run WHERE design = ?",
+                   TS_SQL_VALUES(TS_SQL_INTEGER(number)), &row, err));
+    if (!row)
+        return TS_FAIL(err, TS_EINPUT, "%s: there is no design %" PRId64 "; `tilescout front` lists them",
+                       store->path, number);
+    if (sqlite3_column_type(row, 0) == SQLITE_NULL)
+        return TS_FAIL(err, TS_EINPUT, "%s: design %" PRId64 " has no schedule (%s): %s", store->path, number,
+                       ts_sql_text(row, 6), ts_sql_text(row, 7));
+    int goal = ts_name_index(ts_sql_text(row, 13), ts_objective_names, TS_OBJECTIVE_COUNT);
+    int effort = ts_name_index(ts_sql_text(row, 14), ts_effort_names, TS_EFFORT_COUNT);
+    if (goal < 0 || effort < 0)
+        return TS_SQL_DAMAGED(store, err, "a run cannot be read");
+    *out = (ts_stored_design){.number = number,
+                              .totals = {.metrics = {.latency_s = sqlite3_column_double(row, 0),
+                                                     .energy_j = sqlite3_column_double(row, 1),
+                                                     .bound_s = sqlite3_column_double(row, 2),
+                                                     .dram_bytes = sqlite3_column_int64(row, 3)},
+                                         .macs = sqlite3_column_int64(row, 4),
+                                         .area_mm2 = sqlite3_column_double(row, 5)},
+                              .params = json_column(row, 8, JSON_OBJECT),
+                              .objectives = json_column(row, 9, JSON_OBJECT),
+                              .chip = json_column(row, 10, JSON_OBJECT),
+                              .cost_model = sqlite3_column_int(row, 12),
+                              .options = {.objective = (ts_objective)goal,
+                                          .effort = (ts_effort)effort,
+                                          .without = (unsigned)sqlite3_column_int(row, 15)}};
+    json_t *assumptions = json_loads(ts_sql_text(row, 11), 0, NULL);
+    if (json_object_set_new(out->chip, "assumptions", assumptions) != 0 || !out->params || !out->objectives)
+        return TS_SQL_DAMAGED(store, err, "a design cannot be read");
+    return read_workloads(store, out, err);
+}
+
+ts_status ts_store_load_design(ts_store *store, int64_t number, ts_stored_design *out, ts_error *err) {
+    *out = (ts_stored_design){0};
+    TS_TRY(ts_sql_begin(store, TS_STORE_READ, err));
+    return ts_sql_end(store, read_design(store, number, out, err), err);
+}

@@ -1,0 +1,111 @@
+#include "dse/store/sql.h"
+
+#include <assert.h>
+#include <math.h>
+#include <string.h>
+
+enum { NAP_MILLISECONDS = 5, LOCK_WAIT_SECONDS = 30, NAPS_AFTER_CANCEL = 40 };
+
+static bool is_cancelled(const ts_store *store) {
+    return store->cancel && atomic_load(store->cancel);
+}
+
+int ts_sql_wait(void *store, int tries) {
+    if (tries >= (is_cancelled(store) ? NAPS_AFTER_CANCEL : LOCK_WAIT_SECONDS * 1000 / NAP_MILLISECONDS))
+        return 0;
+    sqlite3_sleep(NAP_MILLISECONDS);
+    return 1;
+}
+
+ts_status ts_sql_fail(ts_store *store, ts_error *err) {
+    const char *cause = sqlite3_errmsg(store->db);
+    int system_error = sqlite3_system_errno(store->db);
+    switch (sqlite3_errcode(store->db)) {
+    case SQLITE_NOMEM:
+        return TS_NO_MEMORY(err);
+    case SQLITE_BUSY:
+        if (is_cancelled(store))
+            return TS_FAIL(err, TS_ECANCELLED, "interrupted");
+        return TS_FAIL(err, TS_EIO, "%s: another process has kept it locked for %d s", store->path,
+                       LOCK_WAIT_SECONDS);
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+    case SQLITE_ERROR:
+        return TS_SQL_DAMAGED(store, err, cause);
+    case SQLITE_CANTOPEN:
+    case SQLITE_IOERR:
+        if (system_error)
+            return TS_FAIL(err, TS_EIO, "%s: %s (%s)", store->path, cause, strerror(system_error));
+        break;
+    default:
+        break;
+    }
+    return TS_FAIL(err, TS_EIO, "%s: %s", store->path, cause);
+}
+
+static sqlite3_stmt *prepare(ts_store *store, const char *sql) {
+    for (int i = 0; i < store->statement_count; i++)
+        if (store->statements[i].sql == sql)
+            return store->statements[i].prepared;
+    assert(store->statement_count < TS_MAX_STATEMENTS);
+    sqlite3_stmt *prepared = NULL;
+    if (sqlite3_prepare_v2(store->db, sql, -1, &prepared, NULL) != SQLITE_OK)
+        return NULL;
+    store->statements[store->statement_count].sql = sql;
+    store->statements[store->statement_count++].prepared = prepared;
+    return prepared;
+}
+
+static int bind(sqlite3_stmt *statement, int position, const ts_sql_value *value) {
+    if (value->type == SQLITE_INTEGER)
+        return sqlite3_bind_int64(statement, position, value->integer);
+    if (value->type == SQLITE_FLOAT && isfinite(value->real))
+        return sqlite3_bind_double(statement, position, value->real);
+    if (value->type == SQLITE_TEXT)
+        return sqlite3_bind_text(statement, position, value->text, -1, SQLITE_TRANSIENT);
+    return sqlite3_bind_null(statement, position);
+}
+
+ts_status ts_sql_next(ts_store *store, sqlite3_stmt **row, ts_error *err) {
+    int result = sqlite3_step(*row);
+    if (result != SQLITE_ROW)
+        *row = NULL;
+    return result == SQLITE_ROW || result == SQLITE_DONE ? TS_OK : ts_sql_fail(store, err);
+}
+
+ts_status ts_sql_run(ts_store *store, const char *sql, const ts_sql_value *values, sqlite3_stmt **row,
+                     ts_error *err) {
+    sqlite3_stmt *statement = prepare(store, sql);
+    if (row)
+        *row = NULL;
+    if (!statement)
+        return ts_sql_fail(store, err);
+    sqlite3_reset(statement);
+    for (int i = 0; values && i < sqlite3_bind_parameter_count(statement); i++)
+        if (bind(statement, i + 1, &values[i]) != SQLITE_OK)
+            return ts_sql_fail(store, err);
+    TS_TRY(ts_sql_next(store, &statement, err));
+    if (row)
+        *row = statement;
+    return TS_OK;
+}
+
+const char *ts_sql_text(sqlite3_stmt *row, int column) {
+    const unsigned char *text = sqlite3_column_text(row, column);
+    return text ? (const char *)text : "";
+}
+
+/* A read that turns into a write can fail without waiting, so a writer takes its lock first. */
+ts_status ts_sql_begin(ts_store *store, ts_store_mode mode, ts_error *err) {
+    return ts_sql_run(store, mode == TS_STORE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", NULL, NULL, err);
+}
+
+ts_status ts_sql_end(ts_store *store, ts_status status, ts_error *err) {
+    for (int i = 0; i < store->statement_count; i++)
+        sqlite3_reset(store->statements[i].prepared);
+    if (status == TS_OK)
+        status = ts_sql_run(store, "COMMIT", NULL, NULL, err);
+    if (status != TS_OK && !sqlite3_get_autocommit(store->db))
+        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    return status;
+}

@@ -1,0 +1,243 @@
+/* Opening a database: telling ours from other files, creating it beside rivals, and migrating it. */
+#include "dse/store/schema.h"
+#include "dse/store/sql.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HEADER_BYTES = 100, USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, MAX_STEM_BYTES = 100 };
+
+static int32_t big_endian(const unsigned char *bytes) {
+    return (int32_t)((uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 |
+                     bytes[3]);
+}
+
+static ts_status check_identity(const char *path, int64_t application, int64_t version, ts_error *err) {
+    if (application != TS_APPLICATION_ID || version < 1)
+        return TS_FAIL(err, TS_EINPUT, "%s: this is another program's database, so it is left as it is",
+                       path);
+    if (version > TS_SCHEMA_VERSION)
+        return TS_FAIL(
+            err, TS_EINPUT,
+            "%s: a newer tilescout wrote it (schema version %d; this one knows up to %d), so it is "
+            "left as it is",
+            path, (int)version, TS_SCHEMA_VERSION);
+    return TS_OK;
+}
+
+/* Reads the header without SQLite, which on opening a file may recover its journal and so change it. */
+static ts_status check_header(const char *path, const struct stat *info, ts_error *err) {
+    if (!S_ISREG(info->st_mode))
+        return TS_FAIL(err, TS_EINPUT, "%s: %s, not a database", path,
+                       S_ISDIR(info->st_mode) ? "a folder" : "a device or pipe");
+    if (info->st_size == 0)
+        return TS_OK;
+    unsigned char header[HEADER_BYTES];
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return TS_FAIL(err, TS_EIO, "%s: %s", path, strerror(errno));
+    bool is_whole = fread(header, sizeof header, 1, file) == 1;
+    fclose(file);
+    if (!is_whole || memcmp(header, "SQLite format 3", sizeof "SQLite format 3") != 0)
+        return TS_FAIL(err, TS_EINPUT, "%s: not a database, so it is left as it is", path);
+    return check_identity(path, big_endian(header + APPLICATION_ID_AT), big_endian(header + USER_VERSION_AT),
+                          err);
+}
+
+/* A URI, so that no path means something special to SQLite, as ":memory:" and "file:x" do. */
+static ts_status connect(ts_store *store, const char *file, int flags, const char *query, ts_error *err) {
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(text, file[0] == '/' ? "file://" : "file:./");
+    for (const char *at = file; *at; at++)
+        sqlite3_str_appendf(text, strchr("%?#", *at) ? "%%%02X" : "%c", *at);
+    sqlite3_str_appendall(text, query);
+    char *uri = sqlite3_str_finish(text);
+    if (!uri)
+        return TS_NO_MEMORY(err);
+    int result = sqlite3_open_v2(uri, &store->db, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_free(uri);
+    if (result != SQLITE_OK)
+        return ts_sql_fail(store, err);
+    sqlite3_busy_handler(store->db, ts_sql_wait, store);
+    return TS_OK;
+}
+
+static void disconnect(ts_store *store) {
+    while (store->statement_count > 0)
+        sqlite3_finalize(store->statements[--store->statement_count].prepared);
+    sqlite3_close(store->db);
+    store->db = NULL;
+}
+
+static ts_status execute(ts_store *store, const char *script, ts_error *err) {
+    return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ? TS_OK : ts_sql_fail(store, err);
+}
+
+/* 0 for an empty file. The header on disk may lag behind the write-ahead log, so this checks again. */
+static ts_status read_version(ts_store *store, int *version, ts_error *err) {
+    sqlite3_stmt *row = NULL;
+    TS_TRY(ts_sql_run(store,
+                      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                      "FROM pragma_application_id, pragma_user_version",
+                      NULL, &row, err));
+    int application = sqlite3_column_int(row, 0);
+    *version = sqlite3_column_int(row, 1);
+    bool is_empty = application == 0 && *version == 0 && sqlite3_column_int(row, 2) == 0;
+    sqlite3_reset(row);
+    ts_status status = is_empty ? TS_OK : check_identity(store->path, application, *version, err);
+    if (status != TS_OK)
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    return status;
+}
+
+static ts_status migrate(ts_store *store, ts_error *err) {
+    int version = 0;
+    TS_TRY(read_version(store, &version, err)); /* a rival may have done it while we waited for the lock */
+    for (; version < TS_SCHEMA_VERSION; version++) {
+        char stamp[96];
+        snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                 TS_APPLICATION_ID, version + 1);
+        TS_TRY(execute(store, ts_migrations[version], err));
+        TS_TRY(execute(store, stamp, err));
+    }
+    return TS_OK;
+}
+
+/* The switch can fail at once whatever the busy handler says. Where the file system has no write-ahead logs,
+ * the file stays in its slower mode, which needs every commit synced. */
+static ts_status use_write_ahead_log(ts_store *store, ts_error *err) {
+    sqlite3_stmt *row = NULL;
+    ts_status status = TS_OK;
+    int tries = 0;
+    sqlite3_busy_handler(store->db, NULL, NULL);
+    do
+        status = ts_sql_run(store, "PRAGMA journal_mode = WAL", NULL, &row, err);
+    while (status != TS_OK && sqlite3_errcode(store->db) == SQLITE_BUSY && ts_sql_wait(store, tries++));
+    sqlite3_busy_handler(store->db, ts_sql_wait, store);
+    TS_TRY(status);
+    bool has_log = strcmp(ts_sql_text(row, 0), "wal") == 0;
+    sqlite3_reset(row);
+    return has_log ? execute(store, "PRAGMA synchronous = NORMAL", err) : TS_OK;
+}
+
+/* The schema goes in before the switch of journals, so that the header on disk always names us. */
+static ts_status connect_to_write(ts_store *store, const char *file, ts_error *err) {
+    TS_TRY(connect(store, file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "", err));
+    int version = 0;
+    TS_TRY(read_version(store, &version, err));
+    if (sqlite3_db_readonly(store->db, "main"))
+        return TS_FAIL(err, TS_EIO, "%s: the file is read-only", store->path);
+    if (version < TS_SCHEMA_VERSION) {
+        TS_TRY(ts_sql_begin(store, TS_STORE_WRITE, err));
+        TS_TRY(ts_sql_end(store, migrate(store, err), err));
+    }
+    TS_TRY(use_write_ahead_log(store, err));
+    return execute(store, "PRAGMA foreign_keys = ON", err);
+}
+
+static ts_status make_folders(char *path, ts_error *err) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        int cause = access(path, F_OK) == 0 || mkdir(path, 0777) == 0 ? 0 : errno;
+        *slash = '/';
+        if (cause && cause != EEXIST)
+            return TS_FAIL(err, TS_EIO, "%s: cannot make its folder: %s", path, strerror(cause));
+    }
+    return TS_OK;
+}
+
+/* Builds the file under another name, so that it appears whole: no reader can catch it before the switch of
+ * journals, and block that. If the link fails, a rival came first or there are no links here; either way the
+ * ordinary opening goes on from there. */
+static ts_status create(ts_store *store, ts_arena *arena, ts_error *err) {
+    uint64_t unique = 0;
+    sqlite3_randomness(sizeof unique, &unique);
+    const char *draft = ts_arena_printf(arena, "%s-%016llx", store->path, (unsigned long long)unique);
+    if (!draft)
+        return TS_NO_MEMORY(err);
+    TS_TRY(make_folders(store->path, err));
+    ts_status status = connect_to_write(store, draft, err);
+    disconnect(store);
+    if (status == TS_OK && link(draft, store->path) != 0)
+        errno = 0;
+    unlink(draft);
+    return status;
+}
+
+/* A read-only connection would leave a log and its index behind, so it is used only if they are there
+ * already. Without them, one that may write cleans up after itself; and a file that nobody here can write is
+ * read as it lies. */
+static ts_status connect_to_read(ts_store *store, ts_arena *arena, ts_error *err) {
+    char *real = realpath(store->path, NULL);
+    const char *log = real ? ts_arena_printf(arena, "%s-wal", real) : NULL;
+    const char *folder =
+        real ? ts_arena_printf(arena, "%.*s/", (int)(strrchr(real, '/') - real), real) : NULL;
+    free(real);
+    if (!log || !folder)
+        return TS_NO_MEMORY(err);
+    if (access(log, F_OK) == 0)
+        TS_TRY(connect(store, store->path, SQLITE_OPEN_READONLY, "", err));
+    else if (access(store->path, W_OK) == 0 && access(folder, W_OK) == 0)
+        TS_TRY(connect(store, store->path, SQLITE_OPEN_READWRITE, "", err));
+    else
+        TS_TRY(connect(store, store->path, SQLITE_OPEN_READONLY, "?immutable=1", err));
+    TS_TRY(execute(store, "PRAGMA query_only = ON", err));
+    int version = 0;
+    TS_TRY(read_version(store, &version, err));
+    _Static_assert(TS_SCHEMA_VERSION == 1, "a reader must migrate a temporary copy of an older file");
+    return version == 0 ? TS_FAIL(err, TS_EINPUT, "%s: the file is empty", store->path) : TS_OK;
+}
+
+static ts_status open_file(ts_store *store, ts_store_mode mode, ts_arena *arena, ts_error *err) {
+    struct stat info;
+    if (stat(store->path, &info) != 0) {
+        if (errno != ENOENT || mode == TS_STORE_READ)
+            return TS_FAIL(err, TS_EIO, "%s: %s", store->path, strerror(errno));
+        TS_TRY(create(store, arena, err));
+    } else {
+        TS_TRY(check_header(store->path, &info, err));
+    }
+    return mode == TS_STORE_READ ? connect_to_read(store, arena, err)
+                                 : connect_to_write(store, store->path, err);
+}
+
+ts_status ts_store_open(const char *path, ts_store_mode mode, const atomic_bool *cancel, ts_store **out,
+                        ts_error *err) {
+    *out = NULL;
+    if (!path[0])
+        return TS_FAIL(err, TS_EINPUT, "the path of the database is empty");
+    ts_store *store = calloc(1, sizeof *store);
+    if (!store)
+        return TS_NO_MEMORY(err);
+    store->path = strdup(path);
+    store->cancel = cancel;
+    ts_arena arena = {0};
+    ts_status status = store->path ? open_file(store, mode, &arena, err) : TS_NO_MEMORY(err);
+    ts_arena_free(&arena);
+    if (status == TS_OK)
+        *out = store;
+    else
+        ts_store_close(store);
+    return status;
+}
+
+void ts_store_close(ts_store *store) {
+    if (!store)
+        return;
+    disconnect(store);
+    free(store->path);
+    free(store);
+}
+
+char *ts_store_default_path(const char *name, ts_arena *arena) {
+    char *path = ts_arena_printf(arena, "results/%.*s.db", MAX_STEM_BYTES, name);
+    for (char *at = path ? path + strlen("results/") : NULL; at && *at; at++)
+        if (isascii(*at) && !isalnum(*at) && !strchr("-_.", *at))
+            *at = '_';
+    return path;
+}
