@@ -1,0 +1,14 @@
+/* JSON values in Lua. Both functions may raise. */
+#ifndef TS_DSE_LUA_JSON_H
+#define TS_DSE_LUA_JSON_H
+
+#include <jansson.h>
+#include <lua.h>
+
+/* Pushes a holder for one reference, which Lua releases when it collects the holder. It starts as NULL. */
+json_t **ts_lua_push_json_holder(lua_State *L);
+
+/* Pushes the value as plain tables, with nil for null. */
+void ts_lua_push_json(lua_State *L, json_t *value);
+
+#endif
