@@ -51,11 +51,26 @@ ts_status ts_builder_tensor(ts_builder *b, const char *name, ts_tensor_role role
     return TS_OK;
 }
 
-ts_status ts_builder_rename(ts_builder *b, int tensor, const char *name) {
+static ts_status rename_tensor(ts_builder *b, int tensor, const char *name) {
     const char *copy = ts_name_copy(&b->arena, name);
     if (!copy)
         return TS_NO_MEMORY(b->err);
     b->tensors[tensor].name = copy;
+    return TS_OK;
+}
+
+ts_status ts_builder_name_result(ts_builder *b, int tensor, const char *name) {
+    if (b->tensors[tensor].producer < b->layer_first_op)
+        return TS_OK;
+    TS_TRY(rename_tensor(b, tensor, name));
+    const ts_op *first = &b->ops[b->layer_first_op];
+    ts_tensor *partial = &b->tensors[first->output.tensor];
+    if (first->output.tensor != tensor && strcmp(partial->name, name) == 0) {
+        const char *longer = ts_arena_printf(&b->arena, "%s/%s", partial->name, first->type);
+        if (!longer)
+            return TS_NO_MEMORY(b->err);
+        partial->name = longer;
+    }
     return TS_OK;
 }
 
@@ -66,7 +81,7 @@ ts_status ts_builder_output(ts_builder *b, int tensor, const char *name) {
             TS_TRY(ts_builder_begin(b, name, NULL));
             TS_TRY(ts_builder_view(b, "identity", &tensor, 1, ts_tensor_shape(t), &tensor));
         }
-        TS_TRY(ts_builder_rename(b, tensor, name));
+        TS_TRY(rename_tensor(b, tensor, name));
     }
     b->tensors[tensor].is_output = true;
     return TS_OK;
@@ -93,7 +108,7 @@ int ts_draft_dim(ts_draft *draft, const char *name, int number, int64_t extent) 
     if (number < 0)
         snprintf(dim->name, sizeof dim->name, "%s", name);
     else
-        snprintf(dim->name, sizeof dim->name, "%s%d", name, number);
+        snprintf(dim->name, sizeof dim->name, "%s%d", name, (unsigned char)number);
     dim->extent = extent;
     return index;
 }

@@ -30,7 +30,9 @@ ts_status ts_builder_begin(ts_builder *b, const char *name, const ts_element *el
 /* Adds an input or a weight. Names need not be unique or valid: they are mended at the end. */
 ts_status ts_builder_tensor(ts_builder *b, const char *name, ts_tensor_role role, ts_shape shape,
                             ts_format format, int *out);
-ts_status ts_builder_rename(ts_builder *b, int tensor, const char *name);
+
+/* Names a result of the current layer. A tensor that the layer only passed on keeps the name it has. */
+ts_status ts_builder_name_result(ts_builder *b, int tensor, const char *name);
 
 /* Makes a tensor a result of the graph, under `name` unless that is NULL. */
 ts_status ts_builder_output(ts_builder *b, int tensor, const char *name);

@@ -144,26 +144,31 @@ int64_t ts_access_elements(const ts_op *op, const ts_access *access) {
     return elements;
 }
 
-static bool add_bytes(const ts_graph *graph, int tensor, int64_t elements, int64_t *bytes) {
-    const ts_tensor *t = &graph->tensors[tensor];
-    int64_t more = 0;
-    return ts_format_bytes(t->format, ts_min(elements, t->elements), &more) && ts_add(*bytes, more, bytes);
+int64_t ts_op_vector_ops(const ts_op *op) {
+    return op->kind == TS_OP_CONTRACTION ? 0 : op->points * op->steps;
 }
 
-bool ts_op_min_bytes(const ts_graph *graph, const ts_op *op, int64_t *bytes) {
-    *bytes = 0;
+static int64_t bytes_of(const ts_tensor *tensor, int64_t elements) {
+    int64_t bytes = tensor->bytes;
+    if (elements < tensor->elements)
+        ts_format_bytes(tensor->format, elements, &bytes);
+    return bytes;
+}
+
+/* The sum is over distinct tensors, and all of a valid graph's tensors together fit in 64 bits. */
+int64_t ts_op_min_bytes(const ts_graph *graph, const ts_op *op) {
     if (op->kind == TS_OP_VIEW)
-        return true;
+        return 0;
+    /* A transposed convolution also writes the zeros that its stride skips. */
+    int64_t bytes = bytes_of(&graph->tensors[op->output.tensor],
+                             op->output.indirect ? ts_access_elements(op, &op->output) : INT64_MAX);
     for (int i = 0; i < op->input_count; i++) {
         const ts_access *input = &op->inputs[i];
         bool is_repeat = false; /* x * x reads x once */
         for (int earlier = 0; earlier < i; earlier++)
             is_repeat |= op->inputs[earlier].tensor == input->tensor;
-        if (!is_repeat && !add_bytes(graph, input->tensor, ts_access_elements(op, input), bytes))
-            return false;
+        if (!is_repeat)
+            bytes += bytes_of(&graph->tensors[input->tensor], ts_access_elements(op, input));
     }
-    /* A transposed convolution also writes the zeros that its stride skips. */
-    const ts_access *output = &op->output;
-    return add_bytes(graph, output->tensor, output->indirect ? ts_access_elements(op, output) : INT64_MAX,
-                     bytes);
+    return bytes;
 }

@@ -17,7 +17,10 @@ bool ts_axis_is_clipped(const ts_op *op, const ts_axis *axis);
 /* The distinct elements that an access touches: no padding, and nothing that a stride skips. */
 int64_t ts_access_elements(const ts_op *op, const ts_access *access);
 
-/* The bytes that an op must read and write, each moved once; 0 for a view. False on overflow. */
-bool ts_op_min_bytes(const ts_graph *graph, const ts_op *op, int64_t *bytes);
+/* Steps of one vector lane over the whole op; 0 for a contraction or a view. */
+int64_t ts_op_vector_ops(const ts_op *op);
+
+/* The bytes that an op of a valid graph must read and write, each moved once; 0 for a view. */
+int64_t ts_op_min_bytes(const ts_graph *graph, const ts_op *op);
 
 #endif

@@ -6,6 +6,9 @@
 
 enum { TS_MAX_BINDINGS = 32 };
 
+/* Of a tensor whose model names none. */
+#define TS_DEFAULT_FORMAT ((ts_format){.element = TS_BF16})
+
 typedef struct {
     const char *name;
     int64_t value; /* 0 or more */
@@ -22,6 +25,14 @@ typedef struct {
     bool has_dtype, has_weights;
     ts_format dtype, weights;
 } ts_model_formats;
+
+typedef struct {
+    ts_model_sizes sizes;
+    ts_model_formats formats;
+} ts_model_options;
+
+/* Reads the name of a number format. The message lists the valid ones. */
+ts_status ts_format_parse(const char *name, ts_format *out, ts_error *err);
 
 /* Writes a copy of `graph` in other formats. `weights` is for the weights of contractions and the tables of
  * gathers, and `dtype` for all else, and for those too if `weights` is not given. Masks and indices keep

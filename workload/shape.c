@@ -50,3 +50,15 @@ ts_status ts_shape_axis(int rank, int64_t axis, int *out, ts_error *err) {
     *out = (int)(axis < 0 ? axis + rank : axis);
     return TS_OK;
 }
+
+ts_status ts_shape_axes(int rank, const int64_t *axes, int count, uint32_t *mask, ts_error *err) {
+    *mask = 0;
+    for (int i = 0; i < count; i++) {
+        int axis = 0;
+        TS_TRY(ts_shape_axis(rank, axes[i], &axis, err));
+        if (*mask >> axis & 1)
+            return TS_FAIL(err, TS_EINPUT, "axis %d is listed twice", axis);
+        *mask |= 1U << axis;
+    }
+    return TS_OK;
+}

@@ -28,6 +28,9 @@ bool ts_shape_broadcast(ts_shape a, ts_shape b, ts_shape *out);
 /* Resolves an axis that counts from 0, or from the end if it is negative. */
 ts_status ts_shape_axis(int rank, int64_t axis, int *out, ts_error *err);
 
+/* The same for a list with no repeats, as a bit for each axis. */
+ts_status ts_shape_axes(int rank, const int64_t *axes, int count, uint32_t *mask, ts_error *err);
+
 /* A bit for each of the axes [first, end). */
 static inline uint32_t ts_axis_range(int first, int end) {
     return first < end ? (1U << end) - (1U << first) : 0;

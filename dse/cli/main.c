@@ -10,6 +10,7 @@
 #include <string.h>
 
 static const ts_command *const commands[] = {
+    &ts_command_inspect,
     &ts_command_run,
 };
 

@@ -7,6 +7,8 @@
 
 static void (*const openers[])(lua_State *L) = {
     ts_lua_open_units,
+    ts_lua_open_graph,
+    ts_lua_open_load,
 };
 
 void ts_lua_open_modules(lua_State *L) {

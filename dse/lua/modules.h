@@ -7,6 +7,8 @@
 #include <lua.h>
 
 void ts_lua_open_units(lua_State *L);
+void ts_lua_open_graph(lua_State *L);
+void ts_lua_open_load(lua_State *L);
 
 /* Runs every opener and library file. May raise. */
 void ts_lua_open_modules(lua_State *L);

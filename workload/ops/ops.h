@@ -1,7 +1,7 @@
 /* The one definition of each op, for every importer. Shapes and attributes follow ONNX: channels come before
  * the spatial axes, and an axis counts from 0, or from the end if it is negative. Each function checks its
  * arguments, adds one op or a few to the current layer, and sets `out` to the result. An optional tensor is
- * TS_NO_TENSOR when absent. A `function` is a name in functions.c, and a `type` is a static string. */
+ * TS_NO_TENSOR when absent. A `function` is a name in functions.c, and a `type` outlives the builder. */
 #ifndef TS_WORKLOAD_OPS_OPS_H
 #define TS_WORKLOAD_OPS_OPS_H
 

@@ -1,7 +1,21 @@
-#include "workload/builder.h"
 #include "workload/options.h"
 
+#include "base/suggest.h"
+#include "workload/builder.h"
+
 typedef enum { USE_DATA, USE_MATRIX, USE_INDEX } tensor_use;
+
+ts_status ts_format_parse(const char *name, ts_format *out, ts_error *err) {
+    *out = (ts_format){0};
+    if (ts_element_parse(name, &out->element))
+        return TS_OK;
+    const char *names[TS_ELEMENT_COUNT];
+    for (int e = 0; e < TS_ELEMENT_COUNT; e++)
+        names[e] = ts_elements[e].name;
+    ts_error_set(err, TS_EINPUT, "unknown number format '%s'", name);
+    ts_error_suggest(err, name, names, TS_ELEMENT_COUNT);
+    return TS_EINPUT;
+}
 
 static bool same_format(ts_format a, ts_format b) {
     return a.element == b.element && a.block == b.block && a.scale_bits == b.scale_bits;

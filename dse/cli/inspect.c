@@ -1,0 +1,176 @@
+/* tilescout inspect: a model's ops, work and sizes. */
+#include "base/checked.h"
+#include "base/units.h"
+#include "dse/cli/commands.h"
+#include "dse/cli/model_flags.h"
+#include "dse/cli/print.h"
+#include "dse/export/graph_json.h"
+#include "workload/counts.h"
+#include "workload/shape.h"
+
+enum { MAX_SHOWN_INPUTS = 3 };
+
+typedef struct {
+    int64_t vector_ops, weight_bytes;
+} totals;
+
+static ts_status add_up(const ts_graph *graph, totals *sum, ts_error *err) {
+    for (int t = 0; t < graph->tensor_count; t++)
+        if (graph->tensors[t].role == TS_ROLE_WEIGHT)
+            sum->weight_bytes += graph->tensors[t].bytes;
+    for (int o = 0; o < graph->op_count; o++)
+        if (!ts_add(sum->vector_ops, ts_op_vector_ops(&graph->ops[o]), &sum->vector_ops))
+            return TS_FAIL(err, TS_ERANGE, "the count of vector operations overflows 64 bits at op '%s'",
+                           graph->ops[o].name);
+    return TS_OK;
+}
+
+/* MACs, or vector operations, for each byte that must move. */
+static double intensity(const ts_graph *graph, const ts_op *op) {
+    int64_t bytes = ts_op_min_bytes(graph, op);
+    return bytes ? (double)(op->macs + ts_op_vector_ops(op)) / (double)bytes : 0;
+}
+
+/* Takes `value`. NULL, with `parent` released, if memory has run out. A NULL key appends to a list. */
+static json_t *with(json_t *parent, const char *key, json_t *value) {
+    if ((key ? json_object_set_new(parent, key, value) : json_array_append_new(parent, value)) == 0)
+        return parent;
+    json_decref(parent);
+    return NULL;
+}
+
+static json_t *tensor_json(const ts_tensor *tensor) {
+    return json_pack("{ss ss so ss sI}", "name", tensor->name, "role", ts_tensor_role_names[tensor->role],
+                     "shape", ts_tensor_shape_to_json(tensor), "format",
+                     ts_elements[tensor->format.element].name, "bytes", (json_int_t)tensor->bytes);
+}
+
+static json_t *op_json(const ts_graph *graph, const ts_op *op) {
+    json_t *dims = json_object();
+    json_t *inputs = json_array();
+    for (int d = 0; d < op->dim_count; d++)
+        dims = with(dims, op->dims[d].name, json_integer(op->dims[d].extent));
+    for (int i = 0; i < op->input_count; i++)
+        inputs = with(inputs, NULL, tensor_json(&graph->tensors[op->inputs[i].tensor]));
+    return json_pack("{ss ss ss so so so sI sI sI sI sf}", "name", op->name, "type", op->type, "kind",
+                     ts_op_kind_names[op->kind], "dims", dims, "inputs", inputs, "output",
+                     tensor_json(&graph->tensors[op->output.tensor]), "macs", (json_int_t)op->macs,
+                     "effective_macs", (json_int_t)op->effective_macs, "vector_ops",
+                     (json_int_t)ts_op_vector_ops(op), "min_bytes", (json_int_t)ts_op_min_bytes(graph, op),
+                     "intensity", intensity(graph, op));
+}
+
+static json_t *model_json(const ts_graph *graph, totals sum) {
+    json_t *inputs = json_object();
+    json_t *outputs = json_object();
+    json_t *ops = json_array();
+    for (int t = 0; t < graph->tensor_count; t++) {
+        const ts_tensor *tensor = &graph->tensors[t];
+        if (tensor->role == TS_ROLE_INPUT)
+            inputs = with(inputs, tensor->name, ts_tensor_shape_to_json(tensor));
+        if (tensor->is_output)
+            outputs = with(outputs, tensor->name, ts_tensor_shape_to_json(tensor));
+    }
+    for (int o = 0; o < graph->op_count; o++)
+        ops = with(ops, NULL, op_json(graph, &graph->ops[o]));
+    return json_pack("{ss sI sI sI sI sI sI sn so so so}", "name", graph->name, "macs",
+                     (json_int_t)graph->macs, "effective_macs", (json_int_t)graph->effective_macs,
+                     "vector_ops", (json_int_t)sum.vector_ops, "params", (json_int_t)graph->params,
+                     "active_params", (json_int_t)graph->params, "weight_bytes", (json_int_t)sum.weight_bytes,
+                     "kv_bytes_per_token", "inputs", inputs, "outputs", outputs, "ops", ops);
+}
+
+static void add_tensor_cell(ts_table *table, const ts_tensor *tensor) {
+    ts_table_cell(table, "%s%s", ts_elements[tensor->format.element].name,
+                  TS_SHAPE_TEXT(ts_tensor_shape(tensor)));
+}
+
+static void add_inputs_cell(ts_table *table, const ts_graph *graph, const ts_op *op) {
+    char text[MAX_SHOWN_INPUTS * (sizeof(ts_shape_string) + sizeof " int64")] = "";
+    size_t length = 0;
+    for (int i = 0; i < op->input_count && i < MAX_SHOWN_INPUTS; i++) {
+        const ts_tensor *tensor = &graph->tensors[op->inputs[i].tensor];
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s%s%s", i ? " " : "",
+                                   ts_elements[tensor->format.element].name,
+                                   TS_SHAPE_TEXT(ts_tensor_shape(tensor)));
+    }
+    ts_table_cell(table, "%s%s", text, op->input_count > MAX_SHOWN_INPUTS ? " ..." : "");
+}
+
+static void add_count_cell(ts_table *table, int64_t count) {
+    ts_table_cell(table, "%s", count ? ts_count_text(count).text : "-");
+}
+
+static ts_status print_ops(const ts_graph *graph, ts_error *err) {
+    ts_table table = {.align = "llllrrrr"};
+    ts_table_row(&table, (const char *[]){"op", "type", "inputs", "output", "MACs", "vector ops", "min bytes",
+                                          "ops/byte"});
+    for (int o = 0; o < graph->op_count; o++) {
+        const ts_op *op = &graph->ops[o];
+        ts_table_cell(&table, "%s", op->name);
+        ts_table_cell(&table, "%s", op->type);
+        add_inputs_cell(&table, graph, op);
+        add_tensor_cell(&table, &graph->tensors[op->output.tensor]);
+        add_count_cell(&table, op->macs);
+        add_count_cell(&table, ts_op_vector_ops(op));
+        add_count_cell(&table, ts_op_min_bytes(graph, op));
+        if (op->kind == TS_OP_VIEW)
+            ts_table_cell(&table, "-");
+        else
+            ts_table_cell(&table, "%.2f", intensity(graph, op));
+    }
+    return ts_table_print(&table, err);
+}
+
+static ts_status print_totals(const ts_graph *graph, totals sum, ts_error *err) {
+    printf("\n%s: %d op%s\n", graph->name, graph->op_count, graph->op_count == 1 ? "" : "s");
+    ts_table table = {.align = "ll", .indent = "  "};
+    for (int t = 0; t < graph->tensor_count; t++) {
+        const ts_tensor *tensor = &graph->tensors[t];
+        if (tensor->role == TS_ROLE_INPUT || tensor->is_output) {
+            ts_table_cell(&table, "%s %s", tensor->is_output ? "output" : "input", tensor->name);
+            add_tensor_cell(&table, tensor);
+        }
+    }
+    ts_table_row(&table, (const char *[]){"MACs", ts_count_text(graph->macs).text});
+    ts_table_row(&table, (const char *[]){"MACs without padding", ts_count_text(graph->effective_macs).text});
+    ts_table_row(&table, (const char *[]){"vector ops", ts_count_text(sum.vector_ops).text});
+    ts_table_row(&table, (const char *[]){"parameters", ts_count_text(graph->params).text});
+    ts_table_row(&table, (const char *[]){"weight bytes", ts_count_text(sum.weight_bytes).text});
+    return ts_table_print(&table, err);
+}
+
+static ts_status inspect(const ts_args *args, lua_State *L, ts_error *err) {
+    const ts_graph *graph = NULL;
+    totals sum = {0};
+    TS_TRY(ts_args_model(args, args->words[0], L, &graph, err));
+    TS_TRY(add_up(graph, &sum, err));
+    if (ts_args_flag(args, "json"))
+        return ts_print_json(model_json(graph, sum), err);
+    TS_TRY(print_ops(graph, err));
+    return print_totals(graph, sum, err);
+}
+
+static ts_status run(const ts_args *args, ts_error *err) {
+    lua_State *L = NULL;
+    TS_TRY(ts_lua_open(&(ts_lua_options){.cancel = &ts_interrupted}, &L, err));
+    ts_status status = inspect(args, L, err);
+    ts_lua_close(L);
+    return status;
+}
+
+static const ts_option options[] = {
+    {.name = "json", .help = "print JSON"},
+    {0},
+};
+
+const ts_command ts_command_inspect = {
+    .name = "inspect",
+    .usage = "MODEL",
+    .summary = "list a model's ops, work and sizes",
+    .details = TS_MODEL_HELP,
+    .min_words = 1,
+    .max_words = 1,
+    .options = {ts_model_flags, options},
+    .run = run,
+};

@@ -1,0 +1,54 @@
+#include "dse/cli/model_flags.h"
+
+#include <string.h>
+
+const ts_option ts_model_flags[] = {
+    {.name = "dim", .value = "NAME=N", .help = "give a size to a symbolic dimension", .repeats = true},
+    {.name = "batch", .value = "N", .help = "the batch size"},
+    {.name = "dtype", .value = "T", .help = "number format: int8, bf16, ... (default: the model's own)"},
+    {.name = "weights", .value = "T", .help = "number format of weight matrices (default: --dtype)"},
+    {0},
+};
+
+static ts_status read_format(const ts_args *args, const char *flag, bool *is_given, ts_format *format,
+                             ts_error *err) {
+    const char *text = ts_args_text(args, flag, NULL);
+    *is_given = text != NULL;
+    if (!text || ts_format_parse(text, format, err) == TS_OK)
+        return TS_OK;
+    ts_error_locate(err, "--%s", flag);
+    return err->code = TS_EUSAGE;
+}
+
+static ts_status read_dims(const ts_args *args, ts_model_sizes *sizes, ts_error *err) {
+    const char **words = NULL;
+    TS_TRY(ts_args_all(args, "dim", &words, &sizes->dim_count, err));
+    if (sizes->dim_count > TS_MAX_BINDINGS)
+        return TS_FAIL(err, TS_EUSAGE, "--dim may be given at most %d times", TS_MAX_BINDINGS);
+    for (int i = 0; i < sizes->dim_count; i++) {
+        const char *equals = strrchr(words[i], '=');
+        if (!equals || equals == words[i])
+            return TS_FAIL(err, TS_EUSAGE, "--dim: '%s' is not of the form NAME=N", words[i]);
+        const char *label = ts_arena_printf(args->arena, "--dim %.*s", (int)(equals - words[i]), words[i]);
+        if (!label)
+            return TS_NO_MEMORY(err);
+        ts_binding *dim = &sizes->dims[i];
+        dim->name = label + strlen("--dim ");
+        TS_TRY(ts_word_integer(equals + 1, label, 0, INT64_MAX, &dim->value, err));
+        for (int earlier = 0; earlier < i; earlier++)
+            if (strcmp(sizes->dims[earlier].name, dim->name) == 0)
+                return TS_FAIL(err, TS_EUSAGE, "%s is given twice", label);
+    }
+    return TS_OK;
+}
+
+ts_status ts_args_model(const ts_args *args, const char *model, lua_State *L, const ts_graph **out,
+                        ts_error *err) {
+    ts_model_options options = {0};
+    ts_model_formats *formats = &options.formats;
+    TS_TRY(read_dims(args, &options.sizes, err));
+    TS_TRY(ts_args_integer(args, "batch", 1, INT64_MAX, &options.sizes.batch, err));
+    TS_TRY(read_format(args, "dtype", &formats->has_dtype, &formats->dtype, err));
+    TS_TRY(read_format(args, "weights", &formats->has_weights, &formats->weights, err));
+    return ts_lua_load_model(L, model, &options, out, err);
+}

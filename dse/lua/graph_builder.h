@@ -1,0 +1,47 @@
+/* The `g` of ts.graph: graph_builder.c runs its methods, and graph_ops.c defines those that add ops. */
+#ifndef TS_DSE_LUA_GRAPH_BUILDER_H
+#define TS_DSE_LUA_GRAPH_BUILDER_H
+
+#include "dse/lua/fields.h"
+#include "workload/ops/ops.h"
+
+/* One call of a method. Its arguments count from 1, after `g`. */
+typedef struct {
+    lua_State *L;
+    ts_builder *b;
+    const char *type;     /* the method's name; lives as long as the state */
+    const char *function; /* from its row */
+    const char *name;     /* of the op */
+    const char *what;     /* starts each message: "g:conv 'stem'" */
+    int argument_count;   /* without the options */
+    ts_fields options;
+    int *results; /* room for one; a method with more replaces it */
+    int result_count;
+} ts_op_call;
+
+enum { TS_ANY_ARGUMENTS = -1, TS_MAX_OP_OPTIONS = 8 };
+
+typedef struct {
+    const char *name;
+    ts_status (*build)(ts_op_call *call);   /* may raise too */
+    int arguments;                          /* before the options; with TS_ANY_ARGUMENTS none is a table */
+    const char *options[TS_MAX_OP_OPTIONS]; /* besides `name`, which all take */
+    const char *function;                   /* a name in workload/ops/functions.c, if it needs one */
+} ts_op_method;
+
+extern const ts_op_method ts_op_methods[]; /* ends in a row of zeros */
+/* Each function of these families is a method too: g:relu, g:reduce_sum. */
+extern const ts_op_method ts_elementwise_method, ts_reduce_method;
+
+/* These raise on a value of the wrong kind. `index` is a place on the Lua stack. */
+int ts_call_tensor_at(const ts_op_call *call, int index, const char *label);
+ts_shape ts_call_sizes_at(const ts_op_call *call, int index, const char *label, int64_t low);
+ts_format ts_call_format_at(const ts_op_call *call, int index, const char *label);
+
+/* The place on the stack of an argument, and its label for messages. */
+static inline int ts_call_index(int argument) {
+    return argument + 1;
+}
+ts_label ts_call_label(const ts_op_call *call, int argument);
+
+#endif
