@@ -18,8 +18,9 @@ enum {
 typedef enum { TS_AS_INPUT, TS_AS_WEIGHT, TS_AS_OUTPUT, TS_OPERAND_ROLE_COUNT } ts_operand_role;
 
 typedef struct {
-    int64_t size_bytes;                     /* INT64_MAX for no limit */
-    double bandwidth;                       /* reads and writes together, as sustained */
+    char kind[TS_NAME_BYTES]; /* what it was priced as ("sram", "lpddr5"); no cost depends on it */
+    int64_t size_bytes;       /* INT64_MAX for no limit */
+    double bandwidth;         /* reads and writes together, as sustained */
     double read_bandwidth, write_bandwidth; /* each alone */
     int banks;
     double latency_cycles; /* from a request to its first byte */
@@ -95,14 +96,15 @@ typedef struct {
 typedef enum { TS_OVERLAPPED, TS_BULK_SYNCHRONOUS } ts_execution;
 
 /* A figure behind the chip's numbers that has no source: an entry of the technology table
- * ("sram.leakage_w_per_mm2"), or a field marked as assumed or unknown ("hbsm.latency"), in base units. */
+ * ("sram.leakage_w_per_mm2"), or a field marked as assumed or unknown ("hbsm.latency"). */
 typedef struct {
     char name[2 * TS_NAME_BYTES];
-    double value;
+    char value[TS_NAME_BYTES]; /* as the script wrote it: "0.8", "1.5 GHz" */
 } ts_assumption;
 
 typedef struct {
     char name[TS_NAME_BYTES];
+    char process[TS_NAME_BYTES]; /* what it was priced in ("7nm"); no cost depends on it */
     double clock_hz;
     ts_execution execution;
     double sync_cycles; /* of each barrier of a bulk-synchronous chip */

@@ -5,6 +5,7 @@
 #include "dse/cli/command.h"
 
 extern const ts_command ts_command_inspect;
+extern const ts_command ts_command_chips;
 extern const ts_command ts_command_run;
 
 #endif

@@ -11,6 +11,7 @@
 
 static const ts_command *const commands[] = {
     &ts_command_inspect,
+    &ts_command_chips,
     &ts_command_run,
 };
 

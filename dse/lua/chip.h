@@ -2,8 +2,7 @@
 #ifndef TS_DSE_LUA_CHIP_H
 #define TS_DSE_LUA_CHIP_H
 
-#include "dse/lua/host.h"
-#include "hwspec/chip.h"
+#include "dse/lua/figures.h"
 
 /* The chip that ts.chip made, valid while the value lives; NULL if the value is something else. */
 const ts_chip *ts_lua_to_chip(lua_State *L, int index);
@@ -21,5 +20,12 @@ const ts_chip *ts_lua_push_chip(lua_State *L, const char *name_or_path, const ch
 /* The same under protection, into *out. */
 ts_status ts_lua_load_chip(lua_State *L, const char *name_or_path, const char *const *settings,
                            int setting_count, ts_chip *out, ts_error *err);
+
+/* Every figure behind the chip at `index`, with its status and source, copied into the arena. The assumed
+ * ones are also in ts_chip.assumptions. May raise. */
+ts_figure *ts_lua_chip_figures(lua_State *L, int index, ts_arena *arena, int *count);
+
+/* Pushes a chip of zeros for the caller to fill. May raise. */
+ts_chip *ts_lua_push_empty_chip(lua_State *L);
 
 #endif

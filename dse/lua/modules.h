@@ -7,6 +7,11 @@
 #include <lua.h>
 
 void ts_lua_open_units(lua_State *L);
+void ts_lua_open_figures(lua_State *L);
+void ts_lua_open_technology(lua_State *L);
+void ts_lua_open_chip_parts(lua_State *L);
+void ts_lua_open_chip(lua_State *L);
+void ts_lua_open_presets(lua_State *L);
 void ts_lua_open_graph(lua_State *L);
 void ts_lua_open_load(lua_State *L);
 

@@ -26,8 +26,8 @@ lint-shell:
 lint-lua:
 	@luacheck --quiet $(FOLDERS)
 	@mkdir -p $(BUILD)/lint
-	@$(WITH_LINTERS) lua-language-server --check=. --checklevel=Warning --logpath=$(BUILD)/lint/luals \
-		--metapath=$(BUILD)/lint/luals-meta >$(BUILD)/lint/luals.txt 2>&1; \
+	@$(WITH_LINTERS) lua-language-server --check=. --checklevel=Warning --logpath=$(abspath $(BUILD))/lint/luals \
+		--metapath=$(abspath $(BUILD))/lint/luals-meta >$(BUILD)/lint/luals.txt 2>&1; \
 		grep -q 'no problems found' $(BUILD)/lint/luals.txt || { cat $(BUILD)/lint/luals.txt; exit 1; }
 
 lint-python:

@@ -1,0 +1,267 @@
+/* tilescout chips: lists the presets, or shows one chip as resolved, with the source of each figure. */
+#include "base/units.h"
+#include "dse/cli/commands.h"
+#include "dse/cli/print.h"
+#include "dse/export/chip_json.h"
+#include "dse/lua/chip.h"
+#include "hwspec/check.h"
+
+#include <math.h>
+#include <string.h>
+
+#define TEXT(value, unit) (ts_quantity_text((value), TS_UNIT_##unit).text)
+
+/* A preset's first line is a comment that says what it is. */
+static const char *preset_summary(const ts_embedded *file, int *length) {
+    const char *start = file->text + strspn(file->text, "- ");
+    *length = (int)strcspn(start, "\n");
+    return start;
+}
+
+static ts_status list_presets(bool as_json, ts_error *err) {
+    ts_table table = {.align = "ll"};
+    json_t *list = as_json ? json_array() : NULL;
+    for (const ts_embedded *file = ts_embedded_files; file->folder; file++) {
+        if (strcmp(file->folder, TS_FOLDER_CHIPS) != 0)
+            continue;
+        int length = 0;
+        const char *summary = preset_summary(file, &length);
+        if (!as_json) {
+            ts_table_cell(&table, "%s", file->name);
+            ts_table_cell(&table, "%.*s", length, summary);
+        } else if (json_array_append_new(
+                       list, json_pack("{ss ss#}", "name", file->name, "summary", summary, length))) {
+            json_decref(list);
+            return TS_NO_MEMORY(err);
+        }
+    }
+    return as_json ? ts_print_json(list, err) : ts_table_print(&table, err);
+}
+
+/* The cells that start the row of any part. */
+static void add_part(ts_table *table, const char *name, int64_t instances, double area_mm2, double static_w) {
+    ts_table_cell(table, "%s", name);
+    ts_table_cell(table, "%s", ts_count_text(instances).text);
+    ts_table_cell(table, "%s", TEXT(area_mm2, MM2));
+    ts_table_cell(table, "%s", TEXT(static_w, WATTS));
+}
+
+/* The cells that start a further row about the same part. */
+static ts_table *more(ts_table *table) {
+    for (size_t column = 1; table->align[column]; column++)
+        ts_table_cell(table, "%s", "");
+    return table;
+}
+
+static void add_names(ts_table *table, const char *verb, unsigned bits, const char *const *names) {
+    ts_error text = {0};
+    for (int i = 0; bits >> i; i++)
+        if (bits >> i & 1)
+            ts_error_append(&text, "%s%s", text.message[0] ? ", " : "", names[i]);
+    ts_table_cell(more(table), "%s only %s", verb, text.message);
+}
+
+static void add_memory(ts_table *table, const ts_memory *memory, double clock_hz) {
+    double size = memory->size_bytes == INT64_MAX ? INFINITY : (double)memory->size_bytes;
+    ts_table_cell(table, "%s%s of %s%s%s%s", memory->is_private ? "private " : "", memory->kind,
+                  isinf(size) ? "unlimited size" : TEXT(size, BYTES), isinf(size) ? "" : " (",
+                  isinf(size) ? "" : ts_count_text(memory->size_bytes).text, isinf(size) ? "" : " bytes)");
+    if (isinf(memory->bandwidth))
+        ts_table_cell(more(table), "unlimited bandwidth");
+    else
+        ts_table_cell(more(table), "sustains %s (%s)", TEXT(memory->bandwidth, BYTES_PER_CYCLE),
+                      TEXT(memory->bandwidth * clock_hz, BYTES_PER_SECOND));
+    if (memory->read_bandwidth != memory->bandwidth || memory->write_bandwidth != memory->bandwidth)
+        ts_table_cell(more(table), "reads alone %s, writes alone %s",
+                      TEXT(memory->read_bandwidth, BYTES_PER_CYCLE),
+                      TEXT(memory->write_bandwidth, BYTES_PER_CYCLE));
+    ts_table_cell(more(table), "read %s, write %s", TEXT(memory->read_j_per_byte, JOULES_PER_BYTE),
+                  TEXT(memory->write_j_per_byte, JOULES_PER_BYTE));
+    ts_table_cell(more(table), "latency %s, set-up %s, DMA engines %d, banks %d",
+                  TEXT(memory->latency_cycles, CYCLES), TEXT(memory->setup_cycles, CYCLES),
+                  memory->dma_engines, memory->banks);
+    if (memory->holds != TS_ALL_ROLES)
+        add_names(table, "holds", memory->holds, ts_operand_role_names);
+}
+
+static void add_fanout(ts_table *table, const ts_fanout *fanout) {
+    ts_table_cell(table, "fanout of %d x %d", fanout->columns, fanout->rows);
+    for (int i = 0; i < fanout->network_count; i++) {
+        const ts_network *network = &fanout->networks[i];
+        ts_table_cell(more(table), "%s '%s'%s%s%s: link %s, entry %s", ts_topology_names[network->topology],
+                      network->name, network->multicast ? ", multicast" : "",
+                      network->reduction ? ", reduction" : "", network->peer ? ", peer" : "",
+                      TEXT(network->link_bandwidth, BYTES_PER_CYCLE),
+                      TEXT(network->entry_bandwidth, BYTES_PER_CYCLE));
+        ts_table_cell(more(table), "  mean hops %.3g, each %s and %s", network->mean_hops,
+                      TEXT(network->hop_cycles, CYCLES), TEXT(network->j_per_byte_hop, JOULES_PER_BYTE));
+    }
+}
+
+static bool same_mode(const ts_engine_mode *a, const ts_engine_mode *b) {
+    return a->rate == b->rate && a->m == b->m && a->n == b->n && a->k == b->k && a->j_per_op == b->j_per_op;
+}
+
+static void add_engine(ts_table *table, const ts_engine *engine) {
+    bool is_matrix = engine->kind == TS_ENGINE_MATRIX;
+    add_part(table, engine->name, engine->instances, engine->area_mm2, engine->static_w);
+    ts_table_cell(table, "%s engine, start-up %s%s", ts_engine_kind_names[engine->kind],
+                  TEXT(engine->startup_cycles, CYCLES), engine->fold ? "" : ", no folding");
+    if (is_matrix)
+        ts_table_cell(more(table), "accumulators: %s rows of %d bits",
+                      ts_count_text(engine->accumulator_rows).text, engine->accumulator_bits);
+    else if (engine->runs != TS_ALL_OP_KINDS)
+        add_names(table, "runs", engine->runs, ts_op_kind_names);
+    unsigned shown = 0;
+    for (int e = 0; e < TS_ELEMENT_COUNT; e++) {
+        const ts_engine_mode *mode = &engine->modes[e];
+        if (mode->rate == 0 || shown >> e & 1)
+            continue;
+        ts_error text = {0};
+        for (int same = e; same < TS_ELEMENT_COUNT; same++) {
+            if (same_mode(mode, &engine->modes[same])) {
+                ts_error_append(&text, "%s%s", same > e ? ", " : "", ts_elements[same].name);
+                shown |= 1U << same;
+            }
+        }
+        ts_error_append(&text, ": %s %s a cycle at %s",
+                        TEXT(mode->rate * (double)(mode->m * mode->n * mode->k), NONE),
+                        is_matrix ? "MACs" : "steps", TEXT(mode->j_per_op, JOULES));
+        if (is_matrix)
+            ts_error_append(&text, ", block m=%d n=%d k=%d", (int)mode->m, (int)mode->n, (int)mode->k);
+        ts_table_cell(more(table), "%s", text.message);
+    }
+}
+
+static ts_status print_parts(const ts_chip *chip, ts_error *err) {
+    printf("%s: %s, %s, %s execution, area %s, static power %s\n", chip->name, chip->process,
+           TEXT(chip->clock_hz, HERTZ), ts_execution_names[chip->execution], TEXT(chip->area_mm2, MM2),
+           TEXT(chip->static_w, WATTS));
+    if (chip->execution == TS_BULK_SYNCHRONOUS)
+        printf("Each barrier takes %s.\n", TEXT(chip->sync_cycles, CYCLES));
+    putchar('\n');
+    ts_table table = {.align = "lrrrl"};
+    ts_table_row(&table, (const char *const[]){"part", "copies", "total area", "total static", "each copy"});
+    for (int i = 0; i < chip->level_count; i++) {
+        const ts_level *level = &chip->levels[i];
+        add_part(&table, level->name, level->instances, level->area_mm2, level->static_w);
+        if (level->kind == TS_LEVEL_MEMORY)
+            add_memory(&table, &level->memory, chip->clock_hz);
+        else
+            add_fanout(&table, &level->fanout);
+        for (int e = 0; e < chip->engine_count; e++)
+            if (chip->engines[e].level == i)
+                add_engine(&table, &chip->engines[e]);
+    }
+    return ts_table_print(&table, err);
+}
+
+typedef struct {
+    const ts_args *args;
+    const char **settings;
+    int setting_count;
+    const ts_chip *chip;
+    const ts_figure *figures;
+    int figure_count;
+} shown_chip;
+
+static ts_status print_figures(const shown_chip *shown, bool of_technology, ts_error *err) {
+    ts_table table = {.align = "llll"};
+    const char *prefix = of_technology ? "technology." : "";
+    ts_table_row(&table, (const char *const[]){of_technology ? "ts.technology" : "field", "value", "status",
+                                               "source"});
+    for (const ts_figure *figure = shown->figures; figure < shown->figures + shown->figure_count; figure++) {
+        if ((strncmp(figure->name, "technology.", strlen("technology.")) == 0) != of_technology)
+            continue;
+        ts_table_cell(&table, "%s", figure->name + strlen(prefix));
+        ts_table_cell(&table, "%s", figure->value);
+        ts_table_cell(&table, "%s", figure->status);
+        if (figure->low)
+            ts_table_cell(&table, "%s to %s%s%s", figure->low, figure->high, *figure->source ? "; " : "",
+                          figure->source);
+        else
+            ts_table_cell(&table, "%s", figure->source);
+    }
+    putchar('\n');
+    return ts_table_print(&table, err);
+}
+
+static ts_status print_json(const shown_chip *shown, ts_error *err) {
+    json_t *list = json_array();
+    for (const ts_figure *figure = shown->figures; figure < shown->figures + shown->figure_count; figure++) {
+        json_t *row =
+            json_pack("{ss ss ss ss ss* ss*}", "name", figure->name, "value", figure->value, "status",
+                      figure->status, "source", figure->source, "low", figure->low, "high", figure->high);
+        if (json_array_append_new(list, row) != 0) {
+            json_decref(list);
+            return TS_NO_MEMORY(err);
+        }
+    }
+    return ts_print_json(json_pack("{so so}", "chip", ts_chip_to_json(shown->chip), "figures", list), err);
+}
+
+/* A chip from JSON has kept only its assumptions, without their sources. */
+static ts_figure *assumptions_as_figures(const ts_chip *chip, ts_arena *arena) {
+    ts_figure *figures = TS_NEW(arena, ts_figure, chip->assumption_count + 1);
+    for (int i = 0; figures && i < chip->assumption_count; i++)
+        figures[i] = (ts_figure){.name = chip->assumptions[i].name,
+                                 .value = chip->assumptions[i].value,
+                                 .status = "assumed",
+                                 .source = ""};
+    return figures;
+}
+
+static void load(lua_State *L, void *context) {
+    shown_chip *shown = context;
+    ts_arena *arena = shown->args->arena;
+    const ts_chip *chip = ts_lua_push_chip(L, shown->args->words[0], shown->settings, shown->setting_count);
+    shown->chip = ts_arena_copy(arena, chip, 1, sizeof *chip);
+    shown->figures = ts_lua_chip_figures(L, -1, arena, &shown->figure_count);
+    if (shown->chip && shown->figure_count == 0) {
+        shown->figures = assumptions_as_figures(shown->chip, arena);
+        shown->figure_count = chip->assumption_count;
+    }
+}
+
+static ts_status run(const ts_args *args, ts_error *err) {
+    shown_chip shown = {.args = args};
+    TS_TRY(ts_args_all(args, "set", &shown.settings, &shown.setting_count, err));
+    if (args->word_count == 0)
+        return shown.setting_count ? TS_FAIL(err, TS_EUSAGE, "--set needs a chip's NAME or FILE")
+                                   : list_presets(ts_args_flag(args, "json"), err);
+    lua_State *L = NULL;
+    TS_TRY(ts_lua_open(&(ts_lua_options){.cancel = &ts_interrupted}, &L, err));
+    ts_status status = ts_lua_protect(L, load, &shown, err);
+    ts_lua_close(L);
+    if (status != TS_OK)
+        return status;
+    if (!shown.chip || !shown.figures)
+        return TS_NO_MEMORY(err);
+    if (ts_args_flag(args, "json"))
+        return print_json(&shown, err);
+    TS_TRY(print_parts(shown.chip, err));
+    TS_TRY(print_figures(&shown, false, err));
+    TS_TRY(print_figures(&shown, true, err));
+    printf("\n%d of these figures are assumptions, with no source behind them.\n",
+           shown.chip->assumption_count);
+    return TS_OK;
+}
+
+static const ts_option options[] = {
+    {.name = "set",
+     .value = "P=V",
+     .help = "pass a parameter to the chip's function; may repeat",
+     .repeats = true},
+    {.name = "json", .help = "print JSON, in base units"},
+    {0},
+};
+
+const ts_command ts_command_chips = {
+    .name = "chips",
+    .usage = "[NAME|FILE]",
+    .summary = "list the preset chips, or show one with the source of each figure",
+    .details = "FILE is a Lua script that returns a chip or a function that makes one, or JSON from --json.",
+    .max_words = 1,
+    .options = {options},
+    .run = run,
+};

@@ -1,0 +1,165 @@
+---@meta
+-- Chips. docs/chips.md gives the meaning and the default of each field.
+
+---@class tilescout
+---@field technology table The figures that price chips; see hwspec/technology.lua.
+---@field chips ts.Presets
+local ts = {}
+
+---A value that says where it comes from. Any field of a chip may be one.
+---@class ts.Figure
+---@field value any
+---@field status "stated"|"derived"|"assumed"|"unknown"
+---@field source string
+---@field low? ts.Quantity
+---@field high? ts.Quantity
+
+---@alias ts.Amount ts.Quantity|ts.Figure
+---@alias ts.Number number|ts.Figure
+---@alias ts.Flag boolean|ts.Figure
+---@alias ts.Topology "bus"|"crossbar"|"ring"|"mesh"|"torus"
+
+---@class ts.Part
+
+---A resolved chip. Its fields are those of `tilescout chips NAME --json`, and cannot be set.
+---@class ts.Chip
+---@field name string
+---@field process string
+---@field clock_hz number
+---@field execution "overlapped"|"bsp"
+---@field sync_cycles number
+---@field area_mm2 number
+---@field static_w number
+---@field levels table[]
+---@field engines table[]
+---@field assumptions table<string, string>
+
+---@class ts.ChipFields
+---@field [integer] ts.Part Memories, fanouts and engines, outermost first.
+---@field name? string
+---@field clock ts.Amount
+---@field process? string|ts.Figure
+---@field execution? "overlapped"|"bsp"|ts.Figure
+---@field sync? ts.Amount The time of one barrier.
+---@field area? ts.Amount In place of the sum of the parts.
+---@field static_power? ts.Amount In place of the sum of the parts.
+---@field technology? table Figures that replace those of ts.technology.
+
+---@class ts.PartFields
+---@field name string
+---@field area? ts.Amount Of one copy.
+---@field static_power? ts.Amount Of one copy.
+
+---@class ts.MemoryFields: ts.PartFields
+---@field kind? string|ts.Figure "sram", "register", or a key of ts.technology.dram.
+---@field size? ts.Amount
+---@field bandwidth? ts.Amount Reads and writes together, at their peak.
+---@field read_bandwidth? ts.Amount
+---@field write_bandwidth? ts.Amount
+---@field efficiency? ts.Number The share of the peak that is sustained.
+---@field banks? ts.Number
+---@field latency? ts.Amount
+---@field setup? ts.Amount For each transfer.
+---@field dma_engines? ts.Number
+---@field holds? string|string[]|ts.Figure Some of "input", "weight" and "output".
+---@field public private? ts.Flag
+---@field energy? ts.Amount For each byte read or written.
+---@field read_energy? ts.Amount
+---@field write_energy? ts.Amount
+
+---@class ts.NetworkFields
+---@field name string
+---@field topology? ts.Topology|ts.Figure
+---@field link? ts.Amount One link, one direction.
+---@field hop_latency? ts.Amount
+---@field multicast? ts.Flag
+---@field reduction? ts.Flag
+---@field peer? ts.Flag
+---@field attach? ts.Number|ts.Number[] Nodes, numbered row by row from 0.
+---@field energy? ts.Amount For each byte and hop.
+
+---@class ts.FanoutFields: ts.PartFields, ts.NetworkFields
+---@field count ts.Number|ts.Number[] A number of copies, or { columns, rows }.
+---@field networks? ts.NetworkFields[] In place of one network's fields.
+
+---@class ts.EngineFields: ts.PartFields
+---@field energy? ts.Amount|table<string, ts.Amount> For each multiply-add or step of a lane, by format.
+---@field startup? ts.Amount For each tile.
+---@field fold? ts.Flag
+---@field accumulator_bits? ts.Number
+
+---@class ts.MatrixFields: ts.EngineFields
+---@field shape table|ts.Figure { m =, n =, k = }, with a table under a format's name where that differs.
+---@field rate? table<string, ts.Number>|ts.Figure Blocks a cycle, by format.
+---@field accumulator_rows? ts.Number
+
+---@class ts.VectorFields: ts.EngineFields
+---@field lanes ts.Number
+---@field rate? ts.Number|table<string, ts.Number> Steps of each lane in a cycle, by format.
+---@field runs? string|string[]|ts.Figure Kinds of op.
+
+---@class ts.M100Parameters
+---@field clusters? integer
+---@field tpbs? integer In each cluster.
+---@field tcu? string The matrix block as "KxN".
+---@field cvu? integer Vector lanes.
+---@field hbsm? ts.Quantity
+---@field hbsm_bandwidth? ts.Quantity
+---@field ccb? ts.Quantity
+---@field ccb_bandwidth? ts.Quantity
+---@field dram? ts.Quantity
+---@field dram_bandwidth? ts.Quantity
+---@field mesh_link? ts.Quantity
+---@field ring_link? ts.Quantity
+---@field clock? ts.Quantity
+---@field process? string
+---@field technology? table
+
+---@class ts.Presets
+---@field m100 fun(parameters?: ts.M100Parameters): ts.Chip
+
+---@param fields ts.ChipFields
+---@return ts.Chip
+function ts.chip(fields) end
+
+---@param fields ts.MemoryFields
+---@return ts.Part
+function ts.memory(fields) end
+
+---@param fields ts.FanoutFields
+---@return ts.Part
+function ts.fanout(fields) end
+
+---@param fields ts.MatrixFields
+---@return ts.Part
+function ts.matrix(fields) end
+
+---@param fields ts.VectorFields
+---@return ts.Part
+function ts.vector(fields) end
+
+---A value read in `source`.
+---@param value any
+---@param source? string
+---@return ts.Figure
+function ts.stated(value, source) end
+
+---A value computed from stated ones.
+---@param value any
+---@param how? string
+---@return ts.Figure
+function ts.derived(value, how) end
+
+---A value with no source.
+---@param value any
+---@param why? string
+---@return ts.Figure
+function ts.assumed(value, why) end
+
+---An assumed value, and the range that the true one lies in.
+---@param guess ts.Quantity
+---@param low ts.Quantity
+---@param high ts.Quantity
+---@param why? string
+---@return ts.Figure
+function ts.unknown(guess, low, high, why) end

@@ -1,0 +1,141 @@
+#include "hwspec/check.h"
+
+#include "hwspec/network.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *const ts_operand_role_names[] = {"input", "weight", "output", NULL};
+const char *const ts_topology_names[] = {"bus", "crossbar", "ring", "mesh", "torus", NULL};
+const char *const ts_level_kind_names[] = {"memory", "fanout", NULL};
+const char *const ts_engine_kind_names[] = {"matrix", "vector", NULL};
+const char *const ts_execution_names[] = {"overlapped", "bsp", NULL};
+
+static ts_status check_name(const ts_chip *chip, const char *name, ts_error *err) {
+    bool is_taken = false;
+    for (int i = 0; i < chip->level_count + chip->engine_count; i++) {
+        const char *other =
+            i < chip->level_count ? chip->levels[i].name : chip->engines[i - chip->level_count].name;
+        if (other == name)
+            break;
+        is_taken |= strcmp(other, name) == 0;
+    }
+    return is_taken ? TS_FAIL(err, TS_EINPUT, "another part of the chip has this name") : TS_OK;
+}
+
+static bool has_engine(const ts_chip *chip, int level) {
+    for (int e = 0; e < chip->engine_count; e++)
+        if (chip->engines[e].level == level)
+            return true;
+    return false;
+}
+
+static int first_memory(const ts_chip *chip) {
+    int level = 0;
+    while (level < chip->level_count && chip->levels[level].kind != TS_LEVEL_MEMORY)
+        level++;
+    return level;
+}
+
+static ts_status check_memory(const ts_chip *chip, int level, ts_error *err) {
+    const ts_memory *memory = &chip->levels[level].memory;
+    if (level == first_memory(chip) && (memory->holds != TS_ALL_ROLES || memory->is_private))
+        return TS_FAIL(
+            err, TS_EINPUT,
+            "every tensor starts or ends in the first memory, so it cannot be private or limit 'holds'");
+    if (!memory->holds)
+        return TS_FAIL(err, TS_EINPUT, "'holds' is empty; it needs one or more of input, weight and output");
+    if (memory->is_private && !has_engine(chip, level))
+        return TS_FAIL(err, TS_EINPUT, "it is private, but no engine directly follows it");
+    return TS_OK;
+}
+
+static ts_status check_network(const ts_fanout *fanout, int index, ts_error *err) {
+    const ts_network *network = &fanout->networks[index];
+    int nodes = fanout->columns * fanout->rows;
+    for (int other = 0; other < index; other++)
+        if (strcmp(fanout->networks[other].name, network->name) == 0)
+            return TS_FAIL(err, TS_EINPUT, "two networks are named '%s'", network->name);
+    if (network->topology == TS_BUS && network->attach_count > 1)
+        return TS_FAIL(err, TS_EINPUT, "network '%s' is a bus, which attaches at one point only",
+                       network->name);
+    for (int a = 0; a < network->attach_count; a++) {
+        if (network->attach[a] < 0 || network->attach[a] >= nodes)
+            return TS_FAIL(err, TS_EINPUT, "network '%s': 'attach' has node %d, but the nodes are 0 to %d",
+                           network->name, network->attach[a], nodes - 1);
+        for (int other = 0; other < a; other++)
+            if (network->attach[other] == network->attach[a])
+                return TS_FAIL(err, TS_EINPUT, "network '%s': 'attach' has node %d twice", network->name,
+                               network->attach[a]);
+    }
+    return TS_OK;
+}
+
+static ts_status complete_fanout(ts_fanout *fanout, int64_t *instances, ts_error *err) {
+    int64_t nodes = (int64_t)fanout->columns * fanout->rows;
+    if (nodes > TS_MAX_NODES)
+        return TS_FAIL(err, TS_ERANGE, "it has %" PRId64 " nodes; the limit is %d", nodes, TS_MAX_NODES);
+    *instances *= nodes;
+    if (*instances > TS_MAX_INSTANCES)
+        return TS_FAIL(err, TS_ERANGE, "the fanouts so far make %" PRId64 " copies; the limit is %d",
+                       *instances, TS_MAX_INSTANCES);
+    for (int i = 0; i < fanout->network_count; i++)
+        TS_TRY(check_network(fanout, i, err));
+    ts_fanout_derive(fanout);
+    return TS_OK;
+}
+
+static ts_status check_engine(const ts_chip *chip, const ts_engine *engine, ts_error *err) {
+    if (engine->level >= chip->level_count)
+        return TS_FAIL(err, TS_EINPUT, "it follows level %d, which does not exist", engine->level);
+    if (engine->level < first_memory(chip))
+        return TS_FAIL(err, TS_EINPUT, "an engine needs a memory before it, to take its operands from");
+    bool is_matrix = engine->kind == TS_ENGINE_MATRIX;
+    if (is_matrix && engine->runs != 1U << TS_OP_CONTRACTION)
+        return TS_FAIL(err, TS_EINPUT, "a matrix engine runs contractions and nothing else");
+    if (!engine->runs)
+        return TS_FAIL(err, TS_EINPUT, "'runs' is empty; it needs one or more kinds of op");
+    bool has_format = false;
+    for (int e = 0; e < TS_ELEMENT_COUNT; e++) {
+        const ts_engine_mode *mode = &engine->modes[e];
+        if (mode->rate == 0)
+            continue;
+        has_format = true;
+        if (is_matrix && engine->accumulator_rows < mode->m)
+            return TS_FAIL(err, TS_EINPUT,
+                           "'accumulator_rows' is %" PRId64 ", but one %s block has m = %" PRId64,
+                           engine->accumulator_rows, ts_elements[e].name, mode->m);
+        if (!is_matrix && (mode->m != 1 || mode->k != 1))
+            return TS_FAIL(err, TS_EINPUT, "a vector engine's block has m = 1 and k = 1");
+    }
+    return has_format ? TS_OK : TS_FAIL(err, TS_EINPUT, "it needs a 'rate' for one or more number formats");
+}
+
+ts_status ts_chip_complete(ts_chip *chip, ts_chip_fault *fault, ts_error *err) {
+    *fault = (ts_chip_fault){-1, -1};
+    if (chip->engine_count == 0)
+        return TS_FAIL(err, TS_EINPUT, "it has no compute engine; add a ts.matrix or a ts.vector");
+    if (first_memory(chip) == chip->level_count)
+        return TS_FAIL(err, TS_EINPUT, "it has no memory; add a ts.memory before its engines");
+    int64_t instances[TS_MAX_LEVELS + 1] = {1};
+    for (int i = 0; i < chip->level_count; i++) {
+        ts_level *level = &chip->levels[i];
+        fault->level = i;
+        level->instances = instances[i + 1] = instances[i];
+        TS_TRY(check_name(chip, level->name, err));
+        TS_TRY(level->kind == TS_LEVEL_MEMORY ? check_memory(chip, i, err)
+                                              : complete_fanout(&level->fanout, &instances[i + 1], err));
+    }
+    for (int i = 0; i < chip->engine_count; i++) {
+        ts_engine *engine = &chip->engines[i];
+        *fault = (ts_chip_fault){-1, i};
+        TS_TRY(check_name(chip, engine->name, err));
+        TS_TRY(check_engine(chip, engine, err));
+        engine->instances = instances[engine->level + 1];
+    }
+    *fault = (ts_chip_fault){chip->level_count - 1, -1};
+    if (!has_engine(chip, fault->level))
+        return TS_FAIL(err, TS_EINPUT, "no engine follows it; list the parts outermost first, engines last");
+    fault->level = -1;
+    return TS_OK;
+}

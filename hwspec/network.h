@@ -1,0 +1,20 @@
+/* What follows from a network's shape.
+ *
+ * Each attach point has one entry link, and a node is served by the nearest (by all of them equally, in a
+ * tie). Rings, meshes and tori have a link in each direction between neighbours; a ring runs through the
+ * nodes in the order of their numbers. Peer traffic takes a shortest path, along the row first. Crossing a
+ * bus or a crossbar is one hop. */
+#ifndef TS_HWSPEC_NETWORK_H
+#define TS_HWSPEC_NETWORK_H
+
+#include "hwspec/chip.h"
+
+enum { TS_MAX_NODES = 1 << 20 }; /* of one fanout */
+
+/* The number of entry links. */
+int ts_network_entries(const ts_fanout *fanout, const ts_network *network);
+
+/* Sets the derived fields of every network. The counts and attach points must be valid. */
+void ts_fanout_derive(ts_fanout *fanout);
+
+#endif

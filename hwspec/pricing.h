@@ -1,0 +1,29 @@
+/* Energy, area and static power of each part of a chip, from the technology table. docs/chips.md has the
+ * equations. Each function sets the energies that are still NAN, and returns the price of one instance. */
+#ifndef TS_HWSPEC_PRICING_H
+#define TS_HWSPEC_PRICING_H
+
+#include "hwspec/spec.h"
+
+typedef struct {
+    const ts_technology *technology;
+    const char *process;
+    double clock_hz;
+} ts_pricing;
+
+typedef struct {
+    double area_mm2, static_w;
+} ts_price;
+
+double ts_pricing_figure(const ts_pricing *pricing, const char *group, const char *entry, const char *key);
+
+/* `peak_bandwidth` is before efficiency. A price that `part` gives is used as it is. */
+ts_price ts_price_memory(const ts_pricing *pricing, const ts_part *part, ts_memory *memory,
+                         double peak_bandwidth);
+ts_price ts_price_engine(const ts_pricing *pricing, const ts_part *part, ts_engine *engine);
+
+/* `node_mm2` is the area of one copy of everything below. */
+ts_price ts_price_fanout(const ts_pricing *pricing, const ts_part *part, ts_fanout *fanout, double node_mm2,
+                         bool joins_chips);
+
+#endif
