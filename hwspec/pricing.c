@@ -213,7 +213,8 @@ static double hop_pj_per_byte(const ts_pricing *p, const ts_fanout *fanout, cons
                               double pitch_mm) {
     double pitches = network->topology == TS_TORUS ? 2 : 1; /* a torus is folded, to keep its links equal */
     if (network->topology == TS_BUS || network->topology == TS_CROSSBAR)
-        pitches = (fanout->columns + fanout->rows) / 2.0;
+        pitches =
+            sqrt(fanout->columns * fanout->rows); /* the side of a square floor plan, whatever the count */
     double router = network->topology == TS_BUS
                         ? 0
                         : figure(p, "network", "router_pj_per_byte") * process_figure(p, "logic_energy");

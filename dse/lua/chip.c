@@ -61,9 +61,10 @@ static void read_parts(const ts_fields *given, ts_chip_spec *spec) {
     spec->part_count = given->list_length;
     for (int i = 0; i < spec->part_count; i++) {
         lua_rawgeti(L, GIVEN, i + 1);
-        spec->parts[i] = ts_lua_to_part(L, -1);
+        int entry = lua_gettop(L);
+        spec->parts[i] = ts_lua_to_part(L, entry);
         if (!spec->parts[i])
-            ts_value_fail(L, lua_gettop(L), lua_pushfstring(L, "%s: entry %d", given->what, i + 1),
+            ts_value_fail(L, entry, lua_pushfstring(L, "%s: entry %d", given->what, i + 1),
                           "made by ts.memory, ts.fanout, ts.matrix or ts.vector");
         lua_getiuservalue(L, -1, TS_PART_NOTES);
         for (lua_pushnil(L); lua_next(L, -2);)
