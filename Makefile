@@ -1,8 +1,13 @@
-# tilescout. `make` builds build/tilescout and installs nothing.
+# make            builds build/tilescout; installs nothing, and names any package that is missing
+# make demo       installs missing packages (Debian, Ubuntu), builds, and explores a space of chips
+# make test       installs missing packages, builds, and runs the tests; ONLY=chip picks files by name
+# make test-asan  the tests under ASan and UBSan; test-tsan, under TSan; test-docs, the examples in the docs
+# make lint       formatting, static analysis and the order of the folders
+# make bench      the benchmarks
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES := lua5.4 gsl sqlite3 jansson libprotobuf-c
+PACKAGES := $(shell pkg-config --exists lua5.4 2>/dev/null && echo lua5.4 || echo lua) gsl sqlite3 jansson libprotobuf-c
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 # Without contraction, sums round the same way on every instruction set.
 TS_CFLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/gen -pthread -ffp-contract=off -fno-math-errno \
@@ -17,27 +22,33 @@ MAIN := dse/cli/main.c
 OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(MAIN),$(SOURCES))) $(PROTO_C:.c=.o) \
 	$(BUILD)/gen/embedded_files.o
 SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
-# `make test ONLY=chip` runs the test files that have "chip" in their names.
 C_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*$(ONLY)*.c))
 LUA_TESTS := $(wildcard tests/test_*$(ONLY)*.lua)
 TILESCOUT_SHARED ?= $(abspath $(dir $(wildcard ../shared/workloads)))
+export TILESCOUT_SHARED
+export TILESCOUT := $(abspath $(BUILD)/tilescout)
 
-.PHONY: all test clean FORCE
+# A second make sees the flags of packages that the first has just installed. It uses every CPU unless told.
+SECOND_MAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+# One short line for each step; `make V=1` shows the commands.
+brief = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@echo '  $(1)'; )
+
+.PHONY: all demo test run-tests test-asan test-tsan test-docs bench packages clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/tilescout
 
 $(BUILD)/obj/costmodel/%.o: OPTIMISE := -O3
-$(BUILD)/obj/%.o: %.c $(PROTO_H)
+$(BUILD)/obj/%.o: %.c $(PROTO_H) | packages
 	@mkdir -p $(@D)
-	$(CC) $(TS_CFLAGS) $(WARNINGS) $(CFLAGS) $(OPTIMISE) -MMD -MP -c $< -o $@
+	$(call brief,cc $<)$(CC) $(TS_CFLAGS) $(WARNINGS) $(CFLAGS) $(OPTIMISE) -MMD -MP -c $< -o $@
 
-$(BUILD)/gen/%.o: $(BUILD)/gen/%.c $(PROTO_H) dse/lua/embedded.h
-	$(CC) $(TS_CFLAGS) $(CFLAGS) -c $< -o $@
+$(BUILD)/gen/%.o: $(BUILD)/gen/%.c $(PROTO_H) dse/lua/embedded.h | packages
+	$(call brief,cc $<)$(CC) $(TS_CFLAGS) $(CFLAGS) -c $< -o $@
 
-$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: %.proto
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: %.proto | packages
 	@mkdir -p $(@D)
-	protoc-c -I. --c_out=$(BUILD)/gen $<
+	$(call brief,protoc-c $<)protoc-c -I. --c_out=$(BUILD)/gen $<
 
 # Changes only when a file is added or removed, which times alone would not show.
 $(BUILD)/file-list: FORCE
@@ -46,7 +57,7 @@ $(BUILD)/file-list: FORCE
 
 $(BUILD)/gen/embedded_files.c: $(EMBEDDED) scripts/build/embed.sh $(BUILD)/file-list
 	@mkdir -p $(@D)
-	scripts/build/embed.sh $(EMBEDDED) >$@
+	$(call brief,embed Lua files)scripts/build/embed.sh $(EMBEDDED) >$@
 
 $(BUILD)/libtilescout.a: $(OBJECTS)
 $(BUILD)/libsupport.a: $(SUPPORT)
@@ -54,14 +65,39 @@ $(BUILD)/libtilescout.a $(BUILD)/libsupport.a: $(BUILD)/file-list
 	@rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 
 $(BUILD)/tilescout: $(BUILD)/obj/$(MAIN:.c=.o) $(BUILD)/libtilescout.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(call brief,link $@)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libsupport.a $(BUILD)/libtilescout.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LIBS) -o $@
+	$(call brief,link $@)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LIBS) -o $@
 
-test: $(BUILD)/tilescout $(C_TESTS)
-	@TILESCOUT=$(abspath $<) TILESCOUT_SHARED=$(TILESCOUT_SHARED) scripts/build/run-tests.sh $(C_TESTS) $(LUA_TESTS)
+packages:
+	@CC='$(CC)' scripts/build/packages.sh check build
+
+demo:
+	@CC='$(CC)' scripts/build/packages.sh install build
+	@$(MAKE) $(SECOND_MAKE) all
+	@scripts/build/demo.sh $(BUILD)/tilescout
+
+test:
+	@CC='$(CC)' scripts/build/packages.sh install test
+	@$(MAKE) $(SECOND_MAKE) run-tests
+
+run-tests: $(BUILD)/tilescout $(C_TESTS)
+	@scripts/build/run-tests.sh $(C_TESTS) $(LUA_TESTS)
+
+test-asan:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
+		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
+
+test-tsan:
+	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread'
+
+test-docs: $(BUILD)/tilescout
+	@scripts/build/check-docs.sh $< $(wildcard README.md docs/*.md)
+
+bench: $(BUILD)/tilescout
+	@scripts/bench/run
 
 clean:
 	rm -rf $(BUILD)

@@ -13,14 +13,17 @@ run_one() {
     esac
 }
 
-failed=0
+all_passed=0
 all_skipped=0
+failed=0
 for test in "$@"; do
     start=$(date +%s)
     if run_one "$test"; then
+        passed=$(grep -c '^\[       OK \]' "$log")
         skipped=$(grep '^\[  SKIPPED \] [A-Za-z_]' "$log" | sort -u | wc -l)
+        all_passed=$((all_passed + passed))
         all_skipped=$((all_skipped + skipped))
-        echo "ok      $test: $(grep -c '^\[       OK \]' "$log") passed, $skipped skipped, $(($(date +%s) - start)) s"
+        echo "ok      $test ($passed in $(($(date +%s) - start)) s)"
     else
         cat "$log"
         echo "FAILED  $test"
@@ -28,6 +31,6 @@ for test in "$@"; do
     fi
 done
 
-[ "$all_skipped" -eq 0 ] || echo "$all_skipped tests were skipped; those that read reference data need TILESCOUT_SHARED."
-echo "$(($# - failed)) of $# test files passed."
-[ "$failed" -eq 0 ]
+[ "$all_skipped" -eq 0 ] || echo "Tests that read reference data are skipped unless TILESCOUT_SHARED names its folder."
+echo "$all_passed passed, $failed failed, $all_skipped skipped"
+[ "$failed" -eq 0 ] && [ "$all_passed" -gt 0 ]

@@ -1,0 +1,17 @@
+#!/bin/sh
+# demo.sh PROGRAM: explores chips like the M100 on ResNet-50, which prints the front, and exports its first design.
+set -eu
+
+tilescout=$1
+database=results/demo.db
+
+show() {
+    printf '\n$ %s\n' "$*"
+    "$@"
+}
+
+mkdir -p results
+rm -f "$database" "$database-wal" "$database-shm"
+show "$tilescout" run scripts/experiments/m100.lua model=resnet50 --db "$database"
+design=$("$tilescout" front "$database" --csv | sed -n '2s/,.*//p')
+show "$tilescout" export "$database" "$design" --format json -o results/demo.json

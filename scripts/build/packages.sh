@@ -1,0 +1,69 @@
+#!/bin/sh
+# packages.sh check|install build|test|lint
+#
+# Finds the system packages that a job lacks. `check` names them and fails. `install` installs them on Debian
+# and Ubuntu, saying so first, and elsewhere does as `check` does.
+set -eu
+
+action=$1
+job=$2
+apt='' dnf='' brew=''
+
+# need APT DNF BREW TEST...: notes the package's three names unless TEST succeeds.
+need() {
+    in_apt=$1 in_dnf=$2 in_brew=$3
+    shift 3
+    "$@" >/dev/null 2>&1 || apt="$apt $in_apt" dnf="$dnf $in_dnf" brew="$brew $in_brew"
+}
+
+has_compiler() {
+    # shellcheck disable=SC2086 # CC may be several words, as in "ccache gcc"
+    echo '#include <errno.h>' | ${CC:-cc} -E -
+}
+
+has_lua() {
+    pkg-config --exists lua5.4 || pkg-config --exists 'lua >= 5.4' 'lua < 5.5'
+}
+
+need 'gcc libc6-dev' gcc gcc has_compiler
+need pkg-config pkgconf pkgconf command -v pkg-config
+need liblua5.4-dev lua-devel lua@5.4 has_lua
+need libgsl-dev gsl-devel gsl pkg-config --exists gsl
+need libsqlite3-dev sqlite-devel sqlite pkg-config --exists sqlite3
+need libjansson-dev jansson-devel jansson pkg-config --exists jansson
+need libprotobuf-c-dev protobuf-c-devel protobuf-c pkg-config --exists libprotobuf-c
+need protobuf-c-compiler protobuf-c-compiler protobuf-c command -v protoc-c
+if [ "$job" != build ]; then
+    need libcmocka-dev libcmocka-devel cmocka pkg-config --exists cmocka
+    need sqlite3 sqlite sqlite command -v sqlite3
+fi
+if [ "$job" = lint ]; then
+    need clang-format clang-tools-extra clang-format command -v clang-format
+    need clang-tidy clang-tools-extra llvm command -v clang-tidy
+    need lua-check luarocks luacheck command -v luacheck
+    need shellcheck ShellCheck shellcheck command -v shellcheck
+    need python3-venv python3 python python3 -c 'import ensurepip, venv'
+fi
+[ -n "$apt" ] || exit 0
+
+refuse() {
+    {
+        echo "$1 Install them with one of:"
+        echo "  sudo apt-get install$apt"
+        echo "  sudo dnf install$dnf"
+        echo "  brew install$brew"
+    } >&2
+    exit 1
+}
+
+[ "$action" = install ] || refuse "Some packages are missing."
+command -v apt-get >/dev/null || refuse "Some packages are missing, and this is not Debian or Ubuntu."
+sudo=
+if [ "$(id -u)" -ne 0 ]; then
+    command -v sudo >/dev/null || refuse "Some packages are missing, and there is no sudo to install them with."
+    sudo=sudo
+fi
+echo "Installing with ${sudo:+sudo }apt-get:$apt"
+$sudo apt-get update -qq || echo "Some package lists could not be refreshed; trying with those at hand." >&2
+# shellcheck disable=SC2086 # a list of words
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $apt
