@@ -89,7 +89,7 @@ local ts = {}
 ---@field accumulator_bits? ts.Number
 
 ---@class ts.MatrixFields: ts.EngineFields
----@field shape table|ts.Figure { m =, n =, k = }, with a table under a format's name where that differs.
+---@field shape table { m =, n =, k = }, with a table under a format's name where that differs.
 ---@field rate? table<string, ts.Number>|ts.Figure Blocks a cycle, by format.
 ---@field accumulator_rows? ts.Number
 
