@@ -4,6 +4,7 @@
 #include "dse/lua/fields.h"
 #include "dse/lua/graph.h"
 #include "dse/lua/modules.h"
+#include "workload/onnx/onnx.h"
 #include "workload/single_op.h"
 
 #include <stdlib.h>
@@ -109,6 +110,8 @@ static void push_in_own_formats(lua_State *L, const char *model, const ts_model_
     } else if (has_extension(model, ".lua")) {
         ts_lua_load_file(L, model);
         run_model(L, model, sizes);
+    } else if (has_extension(model, ".onnx")) {
+        status = ts_onnx_load(model, sizes, ts_lua_push_new_graph(L), &err);
     } else if (strchr(model, ':')) {
         status = ts_single_op_load(model, sizes, ts_lua_push_new_graph(L), &err);
     } else {

@@ -1,0 +1,91 @@
+/* Ops whose results are known once shapes are. */
+#include "workload/onnx/node.h"
+
+static ts_status add_constant(ts_onnx_node *n, ts_shape shape, ts_element element,
+                              const ts_onnx_number *numbers) {
+    return ts_onnx_constant(n->b, n->proto->output[0], shape, element, numbers, &n->outputs[0]);
+}
+
+static ts_status add_integers(ts_onnx_node *n, int rank, const int64_t *values, size_t count) {
+    bool is_known = count <= TS_ONNX_MAX_KNOWN;
+    ts_onnx_number *numbers = TS_NEW(&n->b->arena, ts_onnx_number, is_known ? count : 0);
+    if (!numbers)
+        return TS_NO_MEMORY(n->err);
+    for (size_t i = 0; is_known && i < count; i++)
+        numbers[i] = ts_onnx_integer(values[i]);
+    return add_constant(n, (ts_shape){rank, {rank ? (int64_t)count : 0}}, TS_INT64,
+                        is_known ? numbers : NULL);
+}
+
+static ts_status add_floats(ts_onnx_node *n, int rank, const float *values, size_t count) {
+    enum { FLOAT_DATA_TYPE = 1 };
+    Onnx__Tensor tensor = {.n_dims = (size_t)rank,
+                           .dims = &(int64_t){(int64_t)count},
+                           .data_type = FLOAT_DATA_TYPE,
+                           .n_float_data = count,
+                           .float_data = (float *)values};
+    return ts_onnx_read_tensor(n->b, &tensor, n->proto->output[0], &n->outputs[0]);
+}
+
+static ts_status constant(ts_onnx_node *n) {
+    const Onnx__Attribute *value = ts_onnx_attribute(n, "value", TS_ONNX_TENSOR);
+    if (value)
+        return ts_onnx_read_tensor(n->b, value->t, n->proto->output[0], &n->outputs[0]);
+    value = ts_onnx_attribute(n, "value_int", TS_ONNX_INT);
+    if (value)
+        return add_integers(n, 0, &value->i, 1);
+    value = ts_onnx_attribute(n, "value_ints", TS_ONNX_INTS);
+    if (value)
+        return add_integers(n, 1, value->ints, value->n_ints);
+    value = ts_onnx_attribute(n, "value_float", TS_ONNX_FLOAT);
+    if (value)
+        return add_floats(n, 0, &value->f, 1);
+    value = ts_onnx_attribute(n, "value_floats", TS_ONNX_FLOATS);
+    if (value)
+        return add_floats(n, 1, value->floats, value->n_floats);
+    return TS_FAIL(n->err, TS_EINPUT, "it has no dense, numeric value");
+}
+
+static bool compute_fill(const ts_onnx_node *n, const int64_t *position, const void *fill,
+                         ts_onnx_number *out) {
+    (void)n;
+    (void)position;
+    *out = *(const ts_onnx_number *)fill;
+    return true;
+}
+
+static ts_status constant_of_shape(ts_onnx_node *n) {
+    static const ts_onnx_number zero;
+    ts_onnx_value fill = {.element = TS_FP32, .numbers = &zero};
+    const Onnx__Attribute *value = ts_onnx_attribute(n, "value", TS_ONNX_TENSOR);
+    if (value) {
+        TS_TRY(ts_onnx_read_tensor(n->b, value->t, "value", &fill));
+        if (n->b->tensors[fill.tensor].elements != 1)
+            return TS_FAIL(n->err, TS_EINPUT, "attribute 'value' must have one element");
+    }
+    ts_onnx_list sizes;
+    ts_shape shape;
+    TS_TRY(ts_onnx_integers(n, "shape", 0, &sizes));
+    TS_TRY(ts_onnx_list_shape(n, sizes, &shape));
+    TS_TRY(add_constant(n, shape, fill.element, NULL));
+    return fill.numbers ? ts_onnx_fold(n, compute_fill, fill.numbers) : TS_OK;
+}
+
+static ts_status shape_of(ts_onnx_node *n) {
+    ts_shape shape = ts_onnx_input_shape(n, 0);
+    ts_range axes =
+        ts_range_clamp(shape.rank, ts_onnx_int(n, "start", 0), ts_onnx_int(n, "end", shape.rank), 1);
+    return add_integers(n, 1, shape.sizes + axes.start, (size_t)axes.count);
+}
+
+static ts_status size_of(ts_onnx_node *n) {
+    return add_integers(n, 0, &n->b->tensors[ts_onnx_input(n, 0)].elements, 1);
+}
+
+const ts_onnx_op ts_onnx_constant_ops[] = {
+    {"Constant", constant, 0, 0, NULL, NULL},
+    {"ConstantOfShape", constant_of_shape, 1, 1, NULL, NULL},
+    {"Shape", shape_of, 1, 1, NULL, NULL},
+    {"Size", size_of, 1, 1, NULL, NULL},
+    {0},
+};

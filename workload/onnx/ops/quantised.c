@@ -1,0 +1,135 @@
+/* Quantised graphs, in the formats that a chip would store.
+ *
+ * DequantizeLinear -> op -> QuantizeLinear is how a file spells an op on integers. So a DequantizeLinear adds
+ * no op: its readers read the narrow tensor. A QuantizeLinear after such a reader narrows that op's result,
+ * and anywhere else is a cast. Scales and zero points are part of the op that uses them, as when a model is
+ * loaded in int8, and take no bytes unless there is one for each block. */
+#include "base/checked.h"
+#include "workload/onnx/node.h"
+
+#include <inttypes.h>
+
+/* The type of the zero point at `index`, which is 8 bits if it is absent. */
+static ts_element type_of_zero_point(const ts_onnx_node *n, int index) {
+    return ts_onnx_input(n, index) == TS_NO_TENSOR ? TS_INT8 : n->inputs[index].element;
+}
+
+/* Scales and zero points that are graph inputs are not data. */
+static void mark_parameters(const ts_onnx_node *n, int first, int count) {
+    for (int i = first; i < first + count; i++)
+        ts_onnx_parameter(n, i);
+}
+
+static ts_status set_output_type(ts_onnx_node *n, ts_element fallback) {
+    int64_t declared = ts_onnx_int(n, "output_dtype", 0);
+    if (declared)
+        TS_TRY(ts_onnx_element(declared, &fallback, n->err));
+    ts_onnx_set_type(n, fallback);
+    mark_parameters(n, 1, 2);
+    return TS_OK;
+}
+
+static ts_status set_blocks(ts_onnx_node *n) {
+    int64_t block = ts_onnx_int(n, "block_size", 0);
+    if (block < 0 || block > INT32_MAX)
+        return TS_FAIL(n->err, TS_EINPUT, "attribute 'block_size' is %" PRId64, block);
+    if (block == 0)
+        return TS_OK;
+    ts_format *format = &n->b->tensors[*ts_onnx_result(n)].format;
+    format->block = (int32_t)block;
+    format->scale_bits = ts_elements[n->inputs[1].element].bits;
+    if (ts_onnx_input(n, 2) != TS_NO_TENSOR)
+        format->scale_bits += ts_elements[n->inputs[2].element].bits;
+    return TS_OK;
+}
+
+static bool can_narrow(const ts_onnx_node *n) {
+    const ts_tensor *tensor = &n->b->tensors[n->inputs[0].tensor];
+    return n->is_only_reader && n->inputs[0].quantised_from && tensor->role == TS_ROLE_ACTIVATION &&
+           n->b->ops[tensor->producer].kind != TS_OP_VIEW;
+}
+
+static ts_status quantize(ts_onnx_node *n) {
+    int x = ts_onnx_input(n, 0);
+    TS_TRY(set_output_type(n, type_of_zero_point(n, 2)));
+    if (can_narrow(n))
+        for (int t = n->inputs[0].quantised_from; t <= x; t++)
+            if (n->b->tensors[t].role == TS_ROLE_ACTIVATION)
+                n->b->tensors[t].format = (ts_format){.element = n->outputs[0].element};
+    TS_TRY(ts_build_cast(n->b, "quantize", x, n->outputs[0].element, ts_onnx_result(n)));
+    return set_blocks(n);
+}
+
+static ts_status dequantize(ts_onnx_node *n) {
+    TS_TRY(set_output_type(n, n->inputs[1].element));
+    *ts_onnx_result(n) = ts_onnx_input(n, 0);
+    return set_blocks(n);
+}
+
+static ts_status qlinear_conv(ts_onnx_node *n) {
+    mark_parameters(n, 1, 7);
+    ts_onnx_set_type(n, type_of_zero_point(n, 7));
+    return ts_onnx_conv(n, 3, 8);
+}
+
+static ts_status conv_integer(ts_onnx_node *n) {
+    mark_parameters(n, 2, 2);
+    ts_onnx_set_type(n, TS_INT32);
+    return ts_onnx_conv(n, 1, TS_ONNX_NO_INPUT);
+}
+
+static ts_status add_matmul(ts_onnx_node *n, int right, ts_element result) {
+    ts_onnx_set_type(n, result);
+    return ts_build_matmul(n->b, ts_onnx_input(n, 0), ts_onnx_input(n, right), TS_NO_TENSOR,
+                           (ts_matmul_options){0}, ts_onnx_result(n));
+}
+
+static ts_status qlinear_matmul(ts_onnx_node *n) {
+    mark_parameters(n, 1, 2);
+    mark_parameters(n, 4, 4);
+    return add_matmul(n, 3, type_of_zero_point(n, 7));
+}
+
+static ts_status matmul_integer(ts_onnx_node *n) {
+    mark_parameters(n, 2, 2);
+    return add_matmul(n, 1, TS_INT32);
+}
+
+static ts_status qgemm(ts_onnx_node *n) {
+    ts_onnx_set_type(n, ts_onnx_input(n, 7) == TS_NO_TENSOR ? TS_FP32 : type_of_zero_point(n, 8));
+    return ts_onnx_gemm(n, 3, 6);
+}
+
+static ts_status qlinear_binary(ts_onnx_node *n) {
+    int inputs[] = {ts_onnx_input(n, 0), ts_onnx_input(n, 3)};
+    if (inputs[1] == TS_NO_TENSOR)
+        return ts_onnx_missing(n, "B");
+    return ts_build_elementwise(n->b, n->op->function, inputs, TS_COUNT_OF(inputs), ts_onnx_result(n));
+}
+
+static ts_status qlinear_unary(ts_onnx_node *n) {
+    return ts_build_elementwise(n->b, n->op->function, &n->inputs[0].tensor, 1, ts_onnx_result(n));
+}
+
+static ts_status qlinear_global_pool(ts_onnx_node *n) {
+    TS_TRY(ts_onnx_only(n, "channels_last", 0));
+    return ts_build_global_pool(n->b, "global_avg_pool", "mean", ts_onnx_input(n, 0), ts_onnx_result(n));
+}
+
+const ts_onnx_op ts_onnx_quantised_ops[] = {
+    {"QuantizeLinear", quantize, 2, 3, NULL, "axis saturate precision"},
+    {"DequantizeLinear", dequantize, 2, 3, NULL, "axis"},
+    {"QLinearConv", qlinear_conv, 8, 9, NULL, NULL},
+    {"QLinearMatMul", qlinear_matmul, 8, 8, NULL, NULL},
+    {"ConvInteger", conv_integer, 2, 4, NULL, NULL},
+    {"MatMulInteger", matmul_integer, 2, 4, NULL, NULL},
+    {"com.microsoft:QuantizeLinear", quantize, 2, 3, NULL, "axis"},
+    {"com.microsoft:DequantizeLinear", dequantize, 2, 3, NULL, "axis"},
+    {"com.microsoft:QGemm", qgemm, 6, 9, NULL, NULL},
+    {"com.microsoft:QLinearAdd", qlinear_binary, 2, 8, "add", NULL},
+    {"com.microsoft:QLinearMul", qlinear_binary, 2, 8, "mul", NULL},
+    {"com.microsoft:QLinearSigmoid", qlinear_unary, 2, 5, "sigmoid", NULL},
+    {"com.microsoft:QLinearLeakyRelu", qlinear_unary, 2, 5, "leaky_relu", "alpha"},
+    {"com.microsoft:QLinearGlobalAveragePool", qlinear_global_pool, 5, 5, NULL, NULL},
+    {0},
+};

@@ -1,0 +1,174 @@
+/* Convolutions, pools and resizing. */
+#include "workload/onnx/node.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Leaves `values` as they are if the attribute is absent. */
+static ts_status read_each(ts_onnx_node *n, const char *name, int count, int64_t *values) {
+    ts_onnx_list list;
+    TS_TRY(ts_onnx_integers(n, name, TS_ONNX_NO_INPUT, &list));
+    if (list.is_given && list.count != count)
+        return TS_FAIL(n->err, TS_EINPUT, "attribute '%s' has %d values, need %d", name, list.count, count);
+    for (int i = 0; i < list.count; i++)
+        values[i] = list.items[i];
+    return TS_OK;
+}
+
+static ts_status read_window(ts_onnx_node *n, ts_window *window, int *rank) {
+    static const char *const paddings[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL};
+    int64_t pads[2 * TS_MAX_SPATIAL] = {0};
+    int padding = 0;
+    *window = ts_window_default();
+    TS_TRY(ts_spatial_rank(n->b, ts_onnx_input(n, 0), rank));
+    TS_TRY(read_each(n, "kernel_shape", *rank, window->kernel));
+    TS_TRY(read_each(n, "strides", *rank, window->stride));
+    TS_TRY(read_each(n, "dilations", *rank, window->dilation));
+    TS_TRY(read_each(n, "pads", 2 * *rank, pads));
+    TS_TRY(ts_onnx_choice(n, "auto_pad", paddings, &padding));
+    window->padding = (ts_padding)padding;
+    memcpy(window->pad_begin, pads, (size_t)*rank * sizeof *pads);
+    memcpy(window->pad_end, pads + *rank, (size_t)*rank * sizeof *pads);
+    return TS_OK;
+}
+
+static ts_status read_filter_window(ts_onnx_node *n, int weight, ts_window *window, int *rank) {
+    TS_TRY(read_window(n, window, rank));
+    window->groups = ts_onnx_int(n, "group", 1);
+    ts_shape shape = ts_onnx_input_shape(n, weight);
+    if (ts_onnx_attribute(n, "kernel_shape", TS_ONNX_INTS) && shape.rank == 2 + *rank &&
+        memcmp(window->kernel, shape.sizes + 2, (size_t)*rank * sizeof *shape.sizes) != 0)
+        return TS_FAIL(n->err, TS_EINPUT, "attribute 'kernel_shape' disagrees with the weight %s",
+                       TS_SHAPE_TEXT(shape));
+    return TS_OK;
+}
+
+ts_status ts_onnx_conv(ts_onnx_node *n, int weight, int bias) {
+    ts_window window;
+    int rank = 0;
+    TS_TRY(read_filter_window(n, weight, &window, &rank));
+    return ts_build_conv(n->b, ts_onnx_input(n, 0), ts_onnx_parameter(n, weight), ts_onnx_parameter(n, bias),
+                         &window, ts_onnx_result(n));
+}
+
+static ts_status conv(ts_onnx_node *n) {
+    return ts_onnx_conv(n, 1, 2);
+}
+
+static ts_status conv_transpose(ts_onnx_node *n) {
+    ts_window window;
+    int rank = 0;
+    TS_TRY(read_filter_window(n, 1, &window, &rank));
+    TS_TRY(read_each(n, "output_padding", rank, window.output_padding));
+    TS_TRY(read_each(n, "output_shape", rank, window.output_size));
+    return ts_build_conv_transpose(n->b, ts_onnx_input(n, 0), ts_onnx_parameter(n, 1),
+                                   ts_onnx_parameter(n, 2), &window, ts_onnx_result(n));
+}
+
+static ts_status pool(ts_onnx_node *n) {
+    ts_window window;
+    int rank = 0;
+    if (!ts_onnx_attribute(n, "kernel_shape", TS_ONNX_INTS))
+        return ts_onnx_missing(n, "kernel_shape");
+    TS_TRY(read_window(n, &window, &rank));
+    window.ceil_mode = ts_onnx_int(n, "ceil_mode", 0) != 0;
+    const char *type = strcmp(n->op->function, "max") == 0 ? "max_pool" : "avg_pool";
+    return ts_build_pool(n->b, type, n->op->function, ts_onnx_input(n, 0), &window, ts_onnx_result(n));
+}
+
+static ts_status global_pool(ts_onnx_node *n) {
+    const char *type = strcmp(n->op->function, "max") == 0 ? "global_max_pool" : "global_avg_pool";
+    return ts_build_global_pool(n->b, type, n->op->function, ts_onnx_input(n, 0), ts_onnx_result(n));
+}
+
+static ts_status lrn(ts_onnx_node *n) {
+    return ts_build_lrn(n->b, ts_onnx_input(n, 0), ts_onnx_int(n, "size", 0), ts_onnx_result(n));
+}
+
+/* In single precision, as runtimes compute it. */
+static ts_status scale_axis(const ts_onnx_node *n, float scale, bool rounds, int64_t *size) {
+    float scaled = scale * (float)*size;
+    if (!(scaled >= 0 && scaled < 0x1p62F))
+        return TS_FAIL(n->err, TS_EINPUT, "a scale of %g gives no valid size", scale);
+    if (scale != 1)
+        *size = (int64_t)(rounds ? roundf(scaled) : floorf(scaled));
+    return TS_OK;
+}
+
+static ts_status resize_by_scales(ts_onnx_node *n, int index, const ts_shape *axes, ts_shape *shape) {
+    const Onnx__Attribute *attribute = NULL;
+    const ts_onnx_number *scales = NULL;
+    int count = 0;
+    if (ts_onnx_input(n, index) != TS_NO_TENSOR)
+        TS_TRY(ts_onnx_numbers(n, index, &scales, &count));
+    else
+        attribute = ts_onnx_attribute(n, "scales", TS_ONNX_FLOATS);
+    if (attribute)
+        count = (int)attribute->n_floats;
+    if (count != axes->rank)
+        return TS_FAIL(n->err, TS_EINPUT, "it has no sizes and %d scales, for %d axes", count, axes->rank);
+    for (int a = 0; a < count; a++)
+        TS_TRY(scale_axis(n, attribute ? attribute->floats[a] : (float)scales[a].real, false,
+                          &shape->sizes[axes->sizes[a]]));
+    return TS_OK;
+}
+
+static ts_status resize_to_sizes(ts_onnx_node *n, ts_onnx_list sizes, const ts_shape *axes, ts_shape *shape) {
+    enum { STRETCH, NOT_LARGER };
+    static const char *const policies[] = {"stretch", "not_larger", "not_smaller", NULL};
+    int policy = STRETCH;
+    TS_TRY(ts_onnx_choice(n, "keep_aspect_ratio_policy", policies, &policy));
+    if (sizes.count != axes->rank)
+        return TS_FAIL(n->err, TS_EINPUT, "it has %d sizes for %d axes", sizes.count, axes->rank);
+    float scale = NAN;
+    for (int a = 0; a < axes->rank; a++) {
+        int64_t *size = &shape->sizes[axes->sizes[a]];
+        float ratio = (float)sizes.items[a] / (float)*size;
+        scale = policy == NOT_LARGER ? fminf(scale, ratio) : fmaxf(scale, ratio);
+        if (policy == STRETCH)
+            *size = sizes.items[a];
+    }
+    for (int a = 0; policy != STRETCH && a < axes->rank; a++)
+        TS_TRY(scale_axis(n, scale, true, &shape->sizes[axes->sizes[a]]));
+    return TS_OK;
+}
+
+static ts_status resize(ts_onnx_node *n) {
+    static const char *const transforms[] = {"half_pixel",
+                                             "half_pixel_symmetric",
+                                             "pytorch_half_pixel",
+                                             "align_corners",
+                                             "asymmetric",
+                                             "tf_half_pixel_for_nn",
+                                             NULL};
+    ts_shape shape = ts_onnx_input_shape(n, 0);
+    ts_shape axes;
+    ts_onnx_list sizes;
+    int mode = 0;
+    int transform = 0;
+    TS_TRY(ts_onnx_choice(n, "mode", ts_interpolation_names, &mode));
+    TS_TRY(ts_onnx_choice(n, "coordinate_transformation_mode", transforms, &transform));
+    TS_TRY(ts_onnx_only(n, "antialias", 0));
+    TS_TRY(ts_onnx_axes(n, TS_ONNX_NO_INPUT, shape.rank, &axes));
+    TS_TRY(ts_onnx_integers(n, "sizes", 3, &sizes));
+    if (sizes.count == 0) {
+        TS_TRY(resize_by_scales(n, n->opset < 11 ? 1 : 2, &axes, &shape));
+    } else {
+        TS_TRY(resize_to_sizes(n, sizes, &axes, &shape));
+    }
+    return ts_build_resize(n->b, ts_onnx_input(n, 0), shape, (ts_interpolation)mode, ts_onnx_result(n));
+}
+
+const ts_onnx_op ts_onnx_window_ops[] = {
+    {"Conv", conv, 2, 3, NULL, NULL},
+    {"ConvTranspose", conv_transpose, 2, 3, NULL, NULL},
+    {"MaxPool", pool, 1, 1, "max", "storage_order"},
+    {"AveragePool", pool, 1, 1, "mean", "count_include_pad"},
+    {"GlobalMaxPool", global_pool, 1, 1, "max", NULL},
+    {"GlobalAveragePool", global_pool, 1, 1, "mean", NULL},
+    {"LRN", lrn, 1, 1, NULL, "alpha beta bias"},
+    {"Resize", resize, 2, 4, NULL,
+     "cubic_coeff_a exclude_outside extrapolation_value nearest_mode keep_aspect_ratio_policy"},
+    {"Upsample", resize, 1, 2, NULL, NULL},
+    {0},
+};
