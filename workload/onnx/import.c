@@ -161,6 +161,8 @@ static ts_status open_node(importer *im, ts_onnx_node *n) {
     if (n->input_count < n->op->min_inputs || n->input_count > n->op->max_inputs || n->output_count == 0)
         return TS_FAIL(im->err, TS_EINPUT, "it cannot have %d inputs and %d outputs", n->input_count,
                        n->output_count);
+    if (im->opset < 1 && !strchr(n->op->type, ':'))
+        return TS_FAIL(im->err, TS_EINPUT, "the file names no version of the standard ops; is it cut off?");
     if (proto->n_attribute > TS_ONNX_MAX_ATTRIBUTES)
         return TS_FAIL(im->err, TS_ERANGE, "it has more than %d attributes", TS_ONNX_MAX_ATTRIBUTES);
     n->inputs = TS_NEW(&im->b.arena, ts_onnx_value, n->input_count);

@@ -62,7 +62,7 @@ ts_status ts_onnx_numbers(const ts_onnx_node *n, int index, const ts_onnx_number
     int64_t elements = n->b->tensors[value->tensor].elements;
     if (elements && !value->numbers)
         return TS_FAIL(n->err, TS_EINPUT, "the values of '%s' decide a shape, but %s", n->proto->input[index],
-                       value->absent ? value->absent : "they are not known before the model runs");
+                       value->absent ? value->absent : "they are not a small constant");
     *numbers = value->numbers;
     *count = (int)elements;
     return TS_OK;

@@ -167,7 +167,7 @@ const ts_onnx_op ts_onnx_window_ops[] = {
     {"GlobalMaxPool", global_pool, 1, 1, "max", NULL},
     {"GlobalAveragePool", global_pool, 1, 1, "mean", NULL},
     {"LRN", lrn, 1, 1, NULL, "alpha beta bias"},
-    {"Resize", resize, 2, 4, NULL,
+    {"Resize", resize, 1, 4, NULL,
      "cubic_coeff_a exclude_outside extrapolation_value nearest_mode keep_aspect_ratio_policy"},
     {"Upsample", resize, 1, 2, NULL, NULL},
     {0},
