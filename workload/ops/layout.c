@@ -86,6 +86,11 @@ ts_status ts_build_concat(ts_builder *b, const int *inputs, int count, int64_t a
         if (!fits)
             return TS_FAIL(b->err, TS_EINPUT, "cannot join %s and %s along axis %d",
                            TS_SHAPE_TEXT(ts_builder_shape(b, inputs[0])), TS_SHAPE_TEXT(part), along);
+        ts_element first = b->tensors[inputs[0]].format.element;
+        ts_element other = b->tensors[inputs[i]].format.element;
+        if (other != first) /* a view would convert for free */
+            return TS_FAIL(b->err, TS_EINPUT, "cannot join %s and %s; cast one of them",
+                           ts_elements[first].name, ts_elements[other].name);
         if (!ts_add(shape.sizes[along], part.sizes[along], &shape.sizes[along]))
             return TS_FAIL(b->err, TS_ERANGE, "the size of axis %d overflows 64 bits", along);
     }

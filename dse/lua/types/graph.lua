@@ -1,0 +1,224 @@
+---@meta
+-- Models: ts.graph, ts.load, and the builder's ops. Axes count from 0, or from the end if negative.
+
+---@alias ts.Format
+---| "bool" | "int2" | "int4" | "int8" | "int16" | "int32" | "int64"
+---| "fp4" | "fp6" | "fp8" | "bf16" | "fp16" | "fp32" | "fp64"
+
+---One number for every spatial axis, or one for each.
+---@alias ts.PerAxis integer|integer[]
+
+---A number is an immediate: it is neither stored nor moved.
+---@alias ts.Operand ts.Tensor|number
+
+---A tensor of a graph that is being built.
+---@class ts.Tensor
+---@field name string
+---@field shape integer[]
+---@field format ts.Format
+
+---@class ts.GraphOp
+---@field name string
+---@field type string
+---@field kind "contraction"|"map"|"reduction"|"scan"|"gather"|"scatter"|"view"
+---@field dims table<string, integer>
+---@field inputs string[]
+---@field output string
+---@field macs integer
+---@field effective_macs integer
+---@field vector_ops integer
+---@field min_bytes integer
+
+---@class ts.GraphTensor
+---@field role "input"|"weight"|"activation"
+---@field shape integer[]
+---@field format ts.Format
+---@field elements integer
+---@field bytes integer
+
+---@class ts.Graph
+---@field name string
+---@field macs integer Taps on padding included.
+---@field effective_macs integer
+---@field params integer
+---@field outputs table<string, integer[]>
+---@field tensors table<string, ts.GraphTensor>
+---@field ops ts.GraphOp[]
+
+---What a model file's function is given.
+---@class ts.ModelSizes
+---@field batch? integer
+---@field dim table<string, integer>
+
+---@class ts.LoadOptions
+---@field batch? integer
+---@field dim? table<string, integer> Sizes of symbolic dimensions.
+---@field dtype? ts.Format
+---@field weights? ts.Format
+
+---@class ts.Named
+---@field name? string
+
+---@class ts.OpOptions: ts.Named
+---@field format? ts.Format Of the result; by default that of the widest activation.
+
+---@class ts.WindowOptions: ts.OpOptions
+---@field stride? ts.PerAxis
+---@field dilation? ts.PerAxis
+---@field pad? ts.PerAxis|"valid"|"same_upper"|"same_lower" A list may also give all beginnings, then all ends.
+
+---@class ts.ConvOptions: ts.WindowOptions
+---@field groups? integer
+---@field bias? ts.Tensor
+---@field output_padding? ts.PerAxis For conv_transpose.
+
+---@class ts.PoolOptions: ts.WindowOptions
+---@field kernel ts.PerAxis
+---@field ceil_mode? boolean
+
+---@class ts.MatmulOptions: ts.OpOptions
+---@field bias? ts.Tensor
+---@field transpose_a? boolean
+---@field transpose_b? boolean
+
+---@class ts.ReduceOptions: ts.OpOptions
+---@field axes? integer[] All of them by default.
+---@field keep_axes? boolean
+
+---@class ts.SoftmaxOptions: ts.OpOptions
+---@field axis? integer
+
+---@class ts.NormOptions: ts.SoftmaxOptions
+---@field scale? boolean
+---@field bias? boolean
+
+---@class ts.AxisOptions: ts.Named
+---@field axis? integer
+
+---@class ts.SliceOptions: ts.Named
+---@field start? integer
+---@field stop? integer The first position left out.
+---@field step? integer
+
+---@class ts.ResizeOptions: ts.Named
+---@field mode? "nearest"|"linear"|"cubic"
+
+---@alias ts.DeclareOp fun(g: ts.Builder, name: string, shape: integer[], format?: ts.Format): ts.Tensor
+---@alias ts.ConvOp fun(g: ts.Builder, x: ts.Tensor, w: ts.Tensor, options?: ts.ConvOptions): ts.Tensor
+---@alias ts.MatmulOp fun(g: ts.Builder, a: ts.Tensor, b: ts.Tensor, options?: ts.MatmulOptions): ts.Tensor
+---@alias ts.PoolOp fun(g: ts.Builder, x: ts.Tensor, options: ts.PoolOptions): ts.Tensor
+---@alias ts.SoftmaxOp fun(g: ts.Builder, x: ts.Tensor, options?: ts.SoftmaxOptions): ts.Tensor
+---@alias ts.NormOp fun(g: ts.Builder, x: ts.Tensor, options?: ts.NormOptions): ts.Tensor
+---@alias ts.CastOp fun(g: ts.Builder, x: ts.Tensor, format: ts.Format, options?: ts.Named): ts.Tensor
+---@alias ts.LayoutOp fun(g: ts.Builder, x: ts.Tensor, list: integer[], options?: ts.Named): ts.Tensor
+---@alias ts.ReduceOp fun(g: ts.Builder, x: ts.Tensor, options?: ts.ReduceOptions): ts.Tensor
+---@alias ts.VariadicOp fun(g: ts.Builder, ...: ts.Operand|ts.OpOptions): ts.Tensor
+---@alias ts.TernaryOp fun(g: ts.Builder, a: ts.Operand, b: ts.Operand, c: ts.Operand, o?: ts.OpOptions): ts.Tensor
+---@alias ts.BinaryOp fun(g: ts.Builder, a: ts.Operand, b: ts.Operand, options?: ts.OpOptions): ts.Tensor
+---@alias ts.UnaryOp fun(g: ts.Builder, x: ts.Tensor, options?: ts.OpOptions): ts.Tensor
+
+---@class ts.Builder
+---@field input ts.DeclareOp
+---@field weight ts.DeclareOp
+---@field conv ts.ConvOp
+---@field conv_transpose ts.ConvOp
+---@field matmul ts.MatmulOp
+---@field gemm ts.MatmulOp
+---@field max_pool ts.PoolOp
+---@field avg_pool ts.PoolOp
+---@field softmax ts.SoftmaxOp
+---@field log_softmax ts.SoftmaxOp
+---@field layer_norm ts.NormOp
+---@field rms_norm ts.NormOp
+---@field cast ts.CastOp
+---@field quantize ts.CastOp
+---@field dequantize ts.CastOp
+---@field reshape ts.LayoutOp
+---@field transpose ts.LayoutOp
+---@field expand ts.LayoutOp
+---@field pad ts.LayoutOp
+---@field reduce_sum ts.ReduceOp
+---@field reduce_mean ts.ReduceOp
+---@field reduce_max ts.ReduceOp
+---@field reduce_min ts.ReduceOp
+---@field reduce_prod ts.ReduceOp
+---@field reduce_l1 ts.ReduceOp
+---@field reduce_l2 ts.ReduceOp
+---@field reduce_sum_square ts.ReduceOp
+---@field reduce_log_sum_exp ts.ReduceOp
+---@field add ts.VariadicOp
+---@field mul ts.VariadicOp
+---@field max ts.VariadicOp
+---@field min ts.VariadicOp
+---@field where ts.TernaryOp
+---@field multiply_add ts.TernaryOp
+---@field clamp ts.TernaryOp
+---@field sub ts.BinaryOp
+---@field div ts.BinaryOp
+---@field mod ts.BinaryOp
+---@field pow ts.BinaryOp
+---@field prelu ts.BinaryOp
+---@field equal ts.BinaryOp
+---@field less ts.BinaryOp
+---@field less_equal ts.BinaryOp
+---@field greater ts.BinaryOp
+---@field greater_equal ts.BinaryOp
+---@field logical_and ts.BinaryOp
+---@field logical_or ts.BinaryOp
+---@field logical_xor ts.BinaryOp
+---@field global_max_pool ts.UnaryOp
+---@field global_avg_pool ts.UnaryOp
+---@field batch_norm ts.UnaryOp
+---@field instance_norm ts.UnaryOp
+---@field logical_not ts.UnaryOp
+---@field abs ts.UnaryOp
+---@field neg ts.UnaryOp
+---@field sign ts.UnaryOp
+---@field floor ts.UnaryOp
+---@field ceil ts.UnaryOp
+---@field round ts.UnaryOp
+---@field square ts.UnaryOp
+---@field reciprocal ts.UnaryOp
+---@field rsqrt ts.UnaryOp
+---@field sqrt ts.UnaryOp
+---@field exp ts.UnaryOp
+---@field log ts.UnaryOp
+---@field sin ts.UnaryOp
+---@field cos ts.UnaryOp
+---@field erf ts.UnaryOp
+---@field relu ts.UnaryOp
+---@field relu6 ts.UnaryOp
+---@field leaky_relu ts.UnaryOp
+---@field elu ts.UnaryOp
+---@field selu ts.UnaryOp
+---@field sigmoid ts.UnaryOp
+---@field tanh ts.UnaryOp
+---@field silu ts.UnaryOp
+---@field gelu ts.UnaryOp
+---@field softplus ts.UnaryOp
+---@field mish ts.UnaryOp
+---@field hard_sigmoid ts.UnaryOp
+---@field hard_swish ts.UnaryOp
+---@field einsum fun(g: ts.Builder, equation: string, ...: ts.Tensor|ts.OpOptions): ts.Tensor
+---@field lrn fun(g: ts.Builder, x: ts.Tensor, size: integer, options?: ts.OpOptions): ts.Tensor
+---@field flatten fun(g: ts.Builder, x: ts.Tensor, options?: ts.AxisOptions): ts.Tensor
+---@field concat fun(g: ts.Builder, parts: ts.Tensor[], axis: integer, options?: ts.Named): ts.Tensor
+---@field split fun(g: ts.Builder, x: ts.Tensor, axis: integer, sizes: integer[], o?: ts.Named): ts.Tensor, ...
+---@field slice fun(g: ts.Builder, x: ts.Tensor, axis: integer, options?: ts.SliceOptions): ts.Tensor
+---@field gather fun(g: ts.Builder, x: ts.Tensor, indices: ts.Tensor, options?: ts.AxisOptions): ts.Tensor
+---@field resize fun(g: ts.Builder, x: ts.Tensor, shape: integer[], options?: ts.ResizeOptions): ts.Tensor
+
+---@class tilescout
+local ts = {}
+
+---Builds a graph. `body` adds the ops and returns the outputs.
+---@param name string
+---@param body fun(g: ts.Builder): ...
+---@return ts.Graph
+function ts.graph(name, body) end
+
+---Loads a .onnx or .lua file, a built-in model or a single op, or gives a graph other formats.
+---@param model string|ts.Graph
+---@param options? ts.LoadOptions
+---@return ts.Graph
+function ts.load(model, options) end

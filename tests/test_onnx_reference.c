@@ -1,0 +1,138 @@
+/* The ONNX importer against the reference data: real networks, and the standard's one-op graphs. */
+#include "base/checked.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "dse/export/graph_json.h"
+#include "tests/support/test.h"
+#include "workload/onnx/onnx.h"
+
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Raise it as ops are added. */
+enum { LEAST_OP_CASES_LOADED = 790 };
+
+static const char *const networks[] = {
+    "alexnet",      "attention_head",    "densenet121", "fsrcnn",
+    "inception_v1", "inception_v2",      "mobilenetv2", "mobilenetv2_qlinear_int8",
+    "resnet18",     "resnet18_qdq_int8", "resnet50",    "shufflenet",
+    "squeezenet",   "unet_small",        "vgg19",       "vit_b16",
+};
+static const ts_model_sizes no_sizes;
+
+static const char *network_path(const char *name) {
+    return test_shared(test_format("workloads/onnx/%s.onnx", name));
+}
+
+static void check_outputs(const ts_graph *graph, const json_t *expected) {
+    json_t *outputs = json_object();
+    for (int t = 0; t < graph->tensor_count; t++)
+        if (graph->tensors[t].is_output)
+            json_object_set_new(outputs, graph->tensors[t].name, ts_tensor_shape_to_json(&graph->tensors[t]));
+    if (!json_equal(outputs, json_object_get(expected, "outputs")))
+        fail_msg("%s has the outputs %s", graph->name, json_dumps(outputs, 0));
+    json_decref(outputs);
+}
+
+static void check_round_trip(const ts_graph *graph) {
+    json_t *json = ts_graph_to_json(graph);
+    ts_graph copy;
+    ts_error err;
+    assert_ok(ts_graph_from_json(json, &copy, &err), &err);
+    assert_int_equal(ts_graph_hash(&copy), ts_graph_hash(graph));
+    ts_graph_free(&copy);
+    json_decref(json);
+}
+
+static void networks_have_the_published_macs_and_outputs(void **state) {
+    (void)state;
+    json_t *answers = json_load_file(test_shared("workloads/expected.json"), 0, NULL);
+    for (int i = 0; i < TS_COUNT_OF(networks); i++) {
+        const json_t *expected = json_object_get(answers, test_format("onnx/%s.onnx", networks[i]));
+        ts_graph graph;
+        ts_error err;
+        assert_ok(ts_onnx_load(network_path(networks[i]), &no_sizes, &graph, &err), &err);
+        assert_int_equal(graph.macs, json_integer_value(json_object_get(expected, "macs")));
+        check_outputs(&graph, expected);
+        check_round_trip(&graph);
+        for (const ts_op *op = graph.ops; strstr(networks[i], "int8") && op < graph.ops + graph.op_count;
+             op++)
+            for (int j = 0; op->kind == TS_OP_CONTRACTION && j < op->input_count; j++)
+                assert_int_equal(graph.tensors[op->inputs[j].tensor].format.element, TS_INT8);
+        ts_graph_free(&graph);
+    }
+    json_decref(answers);
+}
+
+static void unpack(const char *archive) {
+    const char *arguments[] = {"tar", "-xzf", archive, "-C", test_path("."), NULL};
+    pid_t child = 0;
+    int status = -1;
+    assert_int_equal(posix_spawnp(&child, "tar", NULL, NULL, (char *const *)arguments, environ), 0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+static void no_op_case_gets_a_wrong_shape(void **state) {
+    (void)state;
+    unpack(test_shared("workloads/onnx-ops.tar.gz"));
+    int loaded = 0;
+    size_t length = 0;
+    for (const char *line = test_read(test_path("onnx-ops/expected.jsonl")); *line;
+         line += length + (line[length] == '\n')) {
+        length = strcspn(line, "\n");
+        json_t *expected = json_loadb(line, length, 0, NULL);
+        const char *file = json_string_value(json_object_get(expected, "file"));
+        ts_graph graph;
+        ts_error err;
+        ts_status status = ts_onnx_load(test_path(test_format("onnx-ops/%s", file)), &no_sizes, &graph, &err);
+        if (status == TS_OK) {
+            check_outputs(&graph, expected);
+            check_round_trip(&graph);
+            ts_graph_free(&graph);
+            loaded++;
+        } else {
+            assert_int_equal(status, TS_EINPUT);
+            assert_true(strstr(err.message, "node '") || strstr(err.message, "ops are not supported"));
+        }
+        json_decref(expected);
+    }
+    assert_in_range(loaded, LEAST_OP_CASES_LOADED, INT32_MAX);
+}
+
+static void damaged_networks_never_crash(void **state) {
+    (void)state;
+    enum { TRIALS = 200 };
+    static const char *const small[] = {"alexnet", "unet_small", "squeezenet"};
+    for (int i = 0; i < TS_COUNT_OF(small); i++) {
+        char *bytes = NULL;
+        size_t size = 0;
+        ts_error err;
+        assert_ok(ts_file_read(network_path(small[i]), SIZE_MAX / 2, &bytes, &size, &err), &err);
+        for (uint64_t trial = 0; trial < TRIALS; trial++) {
+            uint64_t random = ts_hash_word(TS_HASH_START, trial);
+            uint8_t *byte = (uint8_t *)bytes + random % size;
+            ts_graph graph = {0};
+            assert_int_equal(ts_onnx_parse(bytes, random % size, "cut", &no_sizes, &graph, &err), TS_EINPUT);
+            assert_contains(err.message, "byte ");
+            *byte ^= random >> 56;
+            ts_status status = ts_onnx_parse(bytes, size, "changed", &no_sizes, &graph, &err);
+            assert_true(status == TS_OK || status == TS_EINPUT || status == TS_ERANGE);
+            ts_graph_free(&graph);
+            *byte ^= random >> 56;
+        }
+        free(bytes);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(networks_have_the_published_macs_and_outputs),
+        cmocka_unit_test(no_op_case_gets_a_wrong_shape),
+        cmocka_unit_test(damaged_networks_never_crash),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
