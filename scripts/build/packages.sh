@@ -13,7 +13,7 @@ apt='' dnf='' brew=''
 need() {
     in_apt=$1 in_dnf=$2 in_brew=$3
     shift 3
-    "$@" >/dev/null 2>&1 || apt="$apt $in_apt" dnf="$dnf $in_dnf" brew="$brew $in_brew"
+    "$@" >/dev/null 2>&1 || apt="$apt $in_apt" dnf="${dnf% "$in_dnf"} $in_dnf" brew="${brew% "$in_brew"} $in_brew"
 }
 
 has_compiler() {
