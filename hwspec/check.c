@@ -3,6 +3,7 @@
 #include "hwspec/network.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 const char *const ts_operand_role_names[] = {"input", "weight", "output", NULL};
@@ -10,6 +11,25 @@ const char *const ts_topology_names[] = {"bus", "crossbar", "ring", "mesh", "tor
 const char *const ts_level_kind_names[] = {"memory", "fanout", NULL};
 const char *const ts_engine_kind_names[] = {"matrix", "vector", NULL};
 const char *const ts_execution_names[] = {"overlapped", "bsp", NULL};
+
+/* Far beyond any chip, but near enough that no time made from them overflows a double. */
+#define MAX_CYCLES 1e15
+#define MIN_BYTES_PER_CYCLE 1e-9
+#define MIN_HERTZ 1
+#define MAX_HERTZ 1e15
+
+static ts_status check_time(const char *what, double cycles, ts_error *err) {
+    if (cycles > MAX_CYCLES)
+        return TS_FAIL(err, TS_ERANGE, "its %s is %g cycles; the limit is %g", what, cycles, MAX_CYCLES);
+    return TS_OK;
+}
+
+static ts_status check_bandwidth(double bytes_per_cycle, ts_error *err) {
+    if (bytes_per_cycle < MIN_BYTES_PER_CYCLE)
+        return TS_FAIL(err, TS_ERANGE, "it has a bandwidth of %g B/cycle; the least is %g", bytes_per_cycle,
+                       MIN_BYTES_PER_CYCLE);
+    return TS_OK;
+}
 
 static ts_status check_name(const ts_chip *chip, const char *name, ts_error *err) {
     bool is_taken = false;
@@ -47,7 +67,10 @@ static ts_status check_memory(const ts_chip *chip, int level, ts_error *err) {
         return TS_FAIL(err, TS_EINPUT, "'holds' is empty; it needs one or more of input, weight and output");
     if (memory->is_private && !has_engine(chip, level))
         return TS_FAIL(err, TS_EINPUT, "it is private, but no engine directly follows it");
-    return TS_OK;
+    TS_TRY(check_time("latency", memory->latency_cycles, err));
+    TS_TRY(check_time("set-up", memory->setup_cycles, err));
+    return check_bandwidth(fmin(memory->bandwidth, fmin(memory->read_bandwidth, memory->write_bandwidth)),
+                           err);
 }
 
 static ts_status check_network(const ts_fanout *fanout, int index, ts_error *err) {
@@ -56,6 +79,8 @@ static ts_status check_network(const ts_fanout *fanout, int index, ts_error *err
     for (int other = 0; other < index; other++)
         if (strcmp(fanout->networks[other].name, network->name) == 0)
             return TS_FAIL(err, TS_EINPUT, "two networks are named '%s'", network->name);
+    TS_TRY(check_time("hop latency", network->hop_cycles, err));
+    TS_TRY(check_bandwidth(network->link_bandwidth, err));
     if (network->topology == TS_BUS && network->attach_count > 1)
         return TS_FAIL(err, TS_EINPUT, "network '%s' is a bus, which attaches at one point only",
                        network->name);
@@ -95,6 +120,7 @@ static ts_status check_engine(const ts_chip *chip, const ts_engine *engine, ts_e
         return TS_FAIL(err, TS_EINPUT, "a matrix engine runs contractions and nothing else");
     if (!engine->runs)
         return TS_FAIL(err, TS_EINPUT, "'runs' is empty; it needs one or more kinds of op");
+    TS_TRY(check_time("start-up", engine->startup_cycles, err));
     bool has_format = false;
     for (int e = 0; e < TS_ELEMENT_COUNT; e++) {
         const ts_engine_mode *mode = &engine->modes[e];
@@ -113,6 +139,10 @@ static ts_status check_engine(const ts_chip *chip, const ts_engine *engine, ts_e
 
 ts_status ts_chip_complete(ts_chip *chip, ts_chip_fault *fault, ts_error *err) {
     *fault = (ts_chip_fault){-1, -1};
+    if (chip->clock_hz < MIN_HERTZ || chip->clock_hz > MAX_HERTZ)
+        return TS_FAIL(err, TS_ERANGE, "its clock is %g Hz; it must be from %d to %g", chip->clock_hz,
+                       MIN_HERTZ, MAX_HERTZ);
+    TS_TRY(check_time("barrier", chip->sync_cycles, err));
     if (chip->engine_count == 0)
         return TS_FAIL(err, TS_EINPUT, "it has no compute engine; add a ts.matrix or a ts.vector");
     if (first_memory(chip) == chip->level_count)

@@ -198,6 +198,8 @@ check.test("mistakes name the part, the field and the cure", function()
     { { l1 = { bandwidth = "2 MiB" } }, "'bandwidth' is \"2 MiB\"", "GB/s" },
     { { l1 = { size = 0 } }, "'size' is 0" },
     { { l1 = { latency = 20 } }, "'latency' is 20", "20 cycles" },
+    { { l1 = { setup = "1e300 s" } }, "'l1'", "set-up is inf cycles" },
+    { { noc = { link = "1e-300 GB/s" } }, "'noc'", "the least is 1e-09" },
     { { l1 = { energy = 1.5 } }, "'energy' is 1.5", "pJ/B" },
     { { l1 = { efficiency = 0 } }, "'l1'", "efficiency is 0" },
     { { l1 = { holds = { "weights" } } }, "did you mean 'weight'" },

@@ -5,10 +5,10 @@
 #include "dse/lua/figures.h"
 #include "dse/lua/modules.h"
 
-#include <math.h>
 #include <string.h>
 
 #define BUILT_IN_TABLE "tilescout.technology"
+#define MAX_FIGURE 1e12 /* so that products of figures stay finite */
 
 enum { MAX_SUGGESTED = 64 };
 
@@ -123,7 +123,7 @@ static double look_up(const ts_lua_technology *self, const char *group, const ch
     if (!ts_lua_is_figure(L, -1))
         ts_lua_mark_assumed(L, "the script's own figure");
     lua_getfield(L, -1, "value");
-    double value = ts_value_number(L, -1, name, 0, INFINITY);
+    double value = ts_value_number(L, -1, name, 0, MAX_FIGURE);
     lua_pop(L, 1);
     lua_setfield(L, self->notes, name);
     lua_settop(L, top);

@@ -42,6 +42,7 @@ return function(p)
       kind = paper("lpddr5x", "III-B1"),
       size = p.dram or paper("64 GiB", "III-B1"),
       bandwidth = p.dram_bandwidth or derived("256 GB/s", "the NPU's two AXI ports of 128 GB/s (III-B2, IV-A)"),
+      efficiency = p.dram_efficiency,
       dma_engines = paper(2, "IV-A"),
     },
     ts.memory {

@@ -109,6 +109,7 @@ local ts = {}
 ---@field ccb_bandwidth? ts.Quantity
 ---@field dram? ts.Quantity
 ---@field dram_bandwidth? ts.Quantity
+---@field dram_efficiency? number
 ---@field mesh_link? ts.Quantity
 ---@field ring_link? ts.Quantity
 ---@field clock? ts.Quantity
