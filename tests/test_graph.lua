@@ -138,6 +138,7 @@ end)
 
 check.test("mistakes name the file, the line and the op", function()
   local wide = { 1 << 21, 1 << 21 }
+  ---@type any[][]
   local cases = {
     { function() layer("conv", { 1, 12, 10, 14 }, { 18, 4, 3, 5 }, { groups = 5 }) end, "'y'", "12 channels", "5" },
     { function() layer("conv", { 1, 4, 4, 17 }, { 6, 4, 3, 3 }, { dilation = { 2, 3 } }) end, "height 5", "height 4" },
@@ -158,6 +159,7 @@ check.test("mistakes name the file, the line and the op", function()
     { function()
       ts.graph("c", function(g) return g:concat({ g:input("x", { 2 }), g:input("y", { 2 }, "int8") }, 0) end)
     end, "bf16 and int8" },
+    { function() ts.graph("w", function(g) return g:relu(g:weight("w", { 4 })) end) end, "no op reads an input" },
     { function() ts.graph("none", function() end) end, "returns nothing" },
     { function() ts.graph("e", function(g) return g:einsum("ij->k", g:input("x", { 2, 2 })) end) end, "'k'" },
   }
@@ -206,6 +208,8 @@ check.test("formats change for data, and not for indices or masks", function()
   for name, format in pairs(want) do check.equal({ name, narrow.tensors[name].format }, { name, format }) end
   check.equal({ #narrow.ops, narrow.params, graph.tensors.y.format }, { #graph.ops - 1, graph.params, "fp16" })
   check.equal(ts.load(graph, { weights = "int8" }).tensors.b.format, "fp16")
+  local last_cast = ts.load(unary("cast", { 4 }, "fp32", { name = "y" }), { dtype = "fp16" })
+  check.equal({ last_cast.ops[1].kind, last_cast.outputs }, { "view", { y = { 4 } } })
 end)
 
 check.test("single ops", function()

@@ -88,10 +88,13 @@ static ts_status copy_ops(ts_builder *b, const ts_graph *graph) {
                 result->producer = -1;
                 continue;
             }
-            op.inputs[0].rank = op.output.rank = op.dim_count = op.steps =
-                0; /* a view keeps the output's name */
-            op.kind = TS_OP_VIEW;
-            op.is_cast = false;
+            op.inputs[0].rank = 0; /* a view keeps the output's name */
+            op = (ts_op){.name = op.name,
+                         .type = "identity",
+                         .kind = TS_OP_VIEW,
+                         .input_count = 1,
+                         .inputs = op.inputs,
+                         .output.tensor = op.output.tensor};
         }
         b->ops[b->op_count++] = op;
     }

@@ -257,7 +257,11 @@ static int make_graph(lua_State *L) {
         check_status(&call, ts_builder_output(call.b, tensor, NULL));
         lua_pop(L, 1);
     }
-    check_status(&call, ts_builder_finish(call.b, name, ts_lua_push_new_graph(L)));
+    ts_graph *graph = ts_lua_push_new_graph(L);
+    check_status(&call, ts_builder_finish(call.b, name, graph));
+    if (graph->op_count == 0)
+        ts_lua_fail(L, "%s: no op reads an input, so there is nothing to run; use g:input for data",
+                    call.what);
     return 1;
 }
 

@@ -1,9 +1,8 @@
 ---@meta
 -- Models: ts.graph, ts.load, and the builder's ops. Axes count from 0, or from the end if negative.
 
----@alias ts.Format
----| "bool" | "int2" | "int4" | "int8" | "int16" | "int32" | "int64"
----| "fp4" | "fp6" | "fp8" | "bf16" | "fp16" | "fp32" | "fp64"
+---@alias ts.IntegerFormat "bool"|"int2"|"int4"|"int8"|"int16"|"int32"|"int64"
+---@alias ts.Format ts.IntegerFormat|"fp4"|"fp6"|"fp8"|"bf16"|"fp16"|"fp32"|"fp64"
 
 ---One number for every spatial axis, or one for each.
 ---@alias ts.PerAxis integer|integer[]
