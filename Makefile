@@ -39,9 +39,13 @@ brief = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@echo '  $(1)'; )
 all: $(BUILD)/tilescout
 
 $(BUILD)/obj/costmodel/%.o: OPTIMISE := -O3
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+%/batch_avx512.o: ISA := -mavx512f -mavx512dq
+%/batch_avx2.o: ISA := -mavx2
+endif
 $(BUILD)/obj/%.o: %.c $(PROTO_H) | packages
 	@mkdir -p $(@D)
-	$(call brief,cc $<)$(CC) $(TS_CFLAGS) $(WARNINGS) $(CFLAGS) $(OPTIMISE) -MMD -MP -c $< -o $@
+	$(call brief,cc $<)$(CC) $(TS_CFLAGS) $(WARNINGS) $(CFLAGS) $(OPTIMISE) $(ISA) -MMD -MP -c $< -o $@
 
 $(BUILD)/gen/%.o: $(BUILD)/gen/%.c $(PROTO_H) dse/lua/embedded.h | packages
 	$(call brief,cc $<)$(CC) $(TS_CFLAGS) $(CFLAGS) -c $< -o $@

@@ -12,13 +12,13 @@ enum { TS_MAX_BINDINGS = 32 };
 typedef struct {
     const char *name;
     int64_t value; /* 0 or more */
-} ts_binding;
+} ts_symbol_binding;
 
 /* Sizes that the model leaves open. An importer refuses any that its model does not use. */
 typedef struct {
     int64_t batch; /* 0 if not given */
     int dim_count;
-    ts_binding dims[TS_MAX_BINDINGS];
+    ts_symbol_binding dims[TS_MAX_BINDINGS];
 } ts_model_sizes;
 
 typedef struct {

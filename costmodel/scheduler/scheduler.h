@@ -4,12 +4,17 @@
 #define TS_COSTMODEL_SCHEDULER_SCHEDULER_H
 
 #include "costmodel/goal.h"
+#include "costmodel/mapper/pins.h"
 #include "costmodel/scheduler/schedule.h"
 #include "hwspec/chip.h"
 
 #include <stdatomic.h>
 
-enum { TS_WITHOUT_FUSION = 1, TS_WITHOUT_PIPELINES = 2, TS_WITHOUT_RESIDENCY = 4 };
+/* What a schedule can be told to do without. This scheduler neither fuses ops, beyond folding elementwise
+ * ones into their producer, nor pipelines them. */
+enum { TS_WITHOUT_FUSION = 1, TS_WITHOUT_PIPELINES = 2, TS_WITHOUT_RESIDENCY = 4, TS_WITHOUT_COUNT = 3 };
+extern const char *const ts_without_names[TS_WITHOUT_COUNT]; /* by bit */
+
 enum { TS_MAX_SCHEDULES = 4 };
 
 typedef struct {
@@ -25,13 +30,22 @@ typedef struct {
     int64_t short_bytes; /* after TS_EINFEASIBLE: what the memory named in the message lacks, or 0 */
 } ts_schedule_set;
 
-/* The schedules point into `arena`, and not at the chip or graph. TS_EINFEASIBLE: nothing fits; the message
+/* The schedules point into `arena`, and not at the chip. TS_EINFEASIBLE: nothing fits; the message
  * names the op, the memory and the bytes that it lacks. */
 ts_status ts_schedule_graph(const ts_chip *chip, const ts_graph *graph, const ts_schedule_options *options,
                             ts_arena *arena, ts_schedule_set *out, ts_error *err);
 
+/* The same for stages that the caller has built, and that the schedules borrow. `pins` is NULL, or has an
+ * entry for each stage, which may be NULL. */
+ts_status ts_schedule_stages(const ts_chip *chip, const ts_stages *stages, const ts_pins *const *pins,
+                             const ts_schedule_options *options, ts_arena *arena, ts_schedule_set *out,
+                             ts_error *err);
+
 /* A latency, energy and DRAM traffic that no schedule goes below, at a small part of a schedule's cost.
  * TS_EINFEASIBLE if no engine can run some op. */
 ts_status ts_schedule_bound(const ts_chip *chip, const ts_graph *graph, ts_metrics *out, ts_error *err);
+
+/* If the matrix engines lack a format that the graph multiplies in, says so in *warning and returns true. */
+bool ts_schedule_format_warning(const ts_chip *chip, const ts_graph *graph, ts_error *warning);
 
 #endif

@@ -5,6 +5,7 @@
 #include "dse/cli/model_flags.h"
 #include "dse/cli/print.h"
 #include "dse/export/graph_json.h"
+#include "dse/export/json_fields.h"
 #include "workload/counts.h"
 #include "workload/shape.h"
 
@@ -31,14 +32,6 @@ static double intensity(const ts_graph *graph, const ts_op *op) {
     return bytes ? (double)(op->macs + ts_op_vector_ops(op)) / (double)bytes : 0;
 }
 
-/* Takes `value`. NULL, with `parent` released, if memory has run out. A NULL key appends to a list. */
-static json_t *with(json_t *parent, const char *key, json_t *value) {
-    if ((key ? json_object_set_new(parent, key, value) : json_array_append_new(parent, value)) == 0)
-        return parent;
-    json_decref(parent);
-    return NULL;
-}
-
 static json_t *tensor_json(const ts_tensor *tensor) {
     return json_pack("{ss ss so ss sI}", "name", tensor->name, "role", ts_tensor_role_names[tensor->role],
                      "shape", ts_tensor_shape_to_json(tensor), "format",
@@ -49,9 +42,9 @@ static json_t *op_json(const ts_graph *graph, const ts_op *op) {
     json_t *dims = json_object();
     json_t *inputs = json_array();
     for (int d = 0; d < op->dim_count; d++)
-        dims = with(dims, op->dims[d].name, json_integer(op->dims[d].extent));
+        dims = ts_json_with(dims, op->dims[d].name, json_integer(op->dims[d].extent));
     for (int i = 0; i < op->input_count; i++)
-        inputs = with(inputs, NULL, tensor_json(&graph->tensors[op->inputs[i].tensor]));
+        inputs = ts_json_with(inputs, NULL, tensor_json(&graph->tensors[op->inputs[i].tensor]));
     return json_pack("{ss ss ss so so so sI sI sI sI sf}", "name", op->name, "type", op->type, "kind",
                      ts_op_kind_names[op->kind], "dims", dims, "inputs", inputs, "output",
                      tensor_json(&graph->tensors[op->output.tensor]), "macs", (json_int_t)op->macs,
@@ -67,12 +60,12 @@ static json_t *model_json(const ts_graph *graph, totals sum) {
     for (int t = 0; t < graph->tensor_count; t++) {
         const ts_tensor *tensor = &graph->tensors[t];
         if (tensor->role == TS_ROLE_INPUT)
-            inputs = with(inputs, tensor->name, ts_tensor_shape_to_json(tensor));
+            inputs = ts_json_with(inputs, tensor->name, ts_tensor_shape_to_json(tensor));
         if (tensor->is_output)
-            outputs = with(outputs, tensor->name, ts_tensor_shape_to_json(tensor));
+            outputs = ts_json_with(outputs, tensor->name, ts_tensor_shape_to_json(tensor));
     }
     for (int o = 0; o < graph->op_count; o++)
-        ops = with(ops, NULL, op_json(graph, &graph->ops[o]));
+        ops = ts_json_with(ops, NULL, op_json(graph, &graph->ops[o]));
     return json_pack("{ss sI sI sI sI sI sI sn so so so}", "name", graph->name, "macs",
                      (json_int_t)graph->macs, "effective_macs", (json_int_t)graph->effective_macs,
                      "vector_ops", (json_int_t)sum.vector_ops, "params", (json_int_t)graph->params,

@@ -32,7 +32,7 @@ static ts_status read_dims(const ts_args *args, ts_model_sizes *sizes, ts_error 
         const char *label = ts_arena_printf(args->arena, "--dim %.*s", (int)(equals - words[i]), words[i]);
         if (!label)
             return TS_NO_MEMORY(err);
-        ts_binding *dim = &sizes->dims[i];
+        ts_symbol_binding *dim = &sizes->dims[i];
         dim->name = label + strlen("--dim ");
         TS_TRY(ts_word_integer(equals + 1, label, 0, INT64_MAX, &dim->value, err));
         for (int earlier = 0; earlier < i; earlier++)

@@ -198,3 +198,10 @@ ts_status ts_json_check_derived(const json_t *object, const char *path, const ts
     }
     return TS_OK;
 }
+
+json_t *ts_json_with(json_t *parent, const char *key, json_t *value) {
+    if ((key ? json_object_set_new(parent, key, value) : json_array_append_new(parent, value)) == 0)
+        return parent;
+    json_decref(parent);
+    return NULL;
+}

@@ -33,6 +33,9 @@ typedef struct {
     bool is_derived; /* written for the reader's sake, and never read */
 } ts_json_field;
 
+/* Takes `value`. NULL, with `parent` released, if memory has run out. A NULL key appends to a list. */
+json_t *ts_json_with(json_t *parent, const char *key, json_t *value);
+
 /* NULL if memory runs out. */
 json_t *ts_json_from_struct(const ts_json_field *fields, const void *record);
 

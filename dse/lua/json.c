@@ -1,6 +1,11 @@
 #include "dse/lua/json.h"
 
-#include <lauxlib.h>
+#include "dse/lua/fields.h"
+
+#include <limits.h>
+
+/* Tables may contain themselves, or each other many times over. */
+enum { MAX_DEPTH = 16, MAX_VALUES = 1 << 23 };
 
 static int release(lua_State *L) {
     json_t **holder = luaL_checkudata(L, 1, "JSON value");
@@ -48,4 +53,59 @@ void ts_lua_push_json(lua_State *L, json_t *value) {
     } else {
         lua_pushnil(L);
     }
+}
+
+/* A table comes back empty, so that it has an owner before filling it can raise. */
+static json_t *shallow_json(lua_State *L, const char *label) {
+    json_t *json = NULL;
+    if (lua_istable(L, -1))
+        json = lua_rawlen(L, -1) > 0 ? json_array() : json_object();
+    else if (lua_isinteger(L, -1))
+        json = json_integer(lua_tointeger(L, -1));
+    else if (lua_type(L, -1) == LUA_TNUMBER)
+        json = json_real(lua_tonumber(L, -1));
+    else if (lua_type(L, -1) == LUA_TSTRING)
+        json = json_string(lua_tostring(L, -1));
+    else if (lua_isboolean(L, -1))
+        json = json_boolean(lua_toboolean(L, -1));
+    if (!json)
+        ts_value_fail(L, -1, label, "a table, a finite number, a boolean or UTF-8 text");
+    return json;
+}
+
+static void fill_json(lua_State *L, json_t *json, const char *label, int depth, int *budget) {
+    if (!lua_istable(L, -1))
+        return;
+    if (depth > MAX_DEPTH)
+        ts_lua_fail(L, "%s: tables nest more than %d deep", label, MAX_DEPTH);
+    luaL_checkstack(L, LUA_MINSTACK, label);
+    int table = lua_gettop(L);
+    bool is_list = json_is_array(json);
+    int count = is_list ? ts_value_list(L, table, label, 0, INT_MAX) : ts_value_push_keys(L, table);
+    for (int i = 1; i <= count; i++) {
+        const char *key = NULL;
+        lua_rawgeti(L, is_list ? table : table + 1, i);
+        if (!is_list) {
+            key = lua_tostring(L, -1);
+            lua_rawget(L, table);
+        }
+        if (--*budget < 0)
+            ts_lua_fail(L, "%s: there are more than %d values", label, MAX_VALUES);
+        const char *inner = key ? lua_pushfstring(L, "%s: '%s'", label, key) : lua_pushstring(L, label);
+        lua_insert(L, -2);
+        json_t *item = shallow_json(L, inner);
+        if ((key ? json_object_set_new(json, key, item) : json_array_append_new(json, item)) != 0)
+            ts_lua_fail(L, "%s: the name is not UTF-8, or memory ran out", inner);
+        fill_json(L, item, inner, depth + 1, budget);
+        lua_pop(L, 2);
+    }
+    lua_settop(L, table);
+}
+
+void ts_lua_to_json(lua_State *L, int index, const char *label, json_t **out) {
+    int budget = MAX_VALUES;
+    lua_pushvalue(L, index);
+    *out = shallow_json(L, label);
+    fill_json(L, *out, label, 1, &budget);
+    lua_pop(L, 1);
 }

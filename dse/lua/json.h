@@ -1,4 +1,4 @@
-/* JSON values in Lua. Both functions may raise. */
+/* JSON values in Lua. Every function may raise. */
 #ifndef TS_DSE_LUA_JSON_H
 #define TS_DSE_LUA_JSON_H
 
@@ -10,5 +10,8 @@ json_t **ts_lua_push_json_holder(lua_State *L);
 
 /* Pushes the value as plain tables, with nil for null. */
 void ts_lua_push_json(lua_State *L, json_t *value);
+
+/* Converts plain tables into *out, which is in a holder. An empty table becomes an object. */
+void ts_lua_to_json(lua_State *L, int index, const char *label, json_t **out);
 
 #endif

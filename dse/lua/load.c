@@ -135,7 +135,7 @@ static void apply_formats(lua_State *L, const char *model, const ts_model_format
 }
 
 static int compare_bindings(const void *a, const void *b) {
-    return strcmp(((const ts_binding *)a)->name, ((const ts_binding *)b)->name);
+    return strcmp(((const ts_symbol_binding *)a)->name, ((const ts_symbol_binding *)b)->name);
 }
 
 static void add_format_key(lua_State *L, bool is_given, ts_format format) {
@@ -150,7 +150,7 @@ static void push_key(lua_State *L, const char *model, const ts_model_options *op
     lua_pushfstring(L, "%I:%s %I", (lua_Integer)strlen(model), model, (lua_Integer)sizes.batch);
     add_format_key(L, options->formats.has_dtype, options->formats.dtype);
     add_format_key(L, options->formats.has_weights, options->formats.weights);
-    for (const ts_binding *dim = sizes.dims; dim < sizes.dims + sizes.dim_count; dim++) {
+    for (const ts_symbol_binding *dim = sizes.dims; dim < sizes.dims + sizes.dim_count; dim++) {
         lua_pushfstring(L, " %I:%s=%I", (lua_Integer)strlen(dim->name), dim->name, (lua_Integer)dim->value);
         lua_concat(L, 2);
     }
@@ -216,7 +216,8 @@ static void read_dims(const ts_fields *fields, ts_model_sizes *sizes) {
         lua_rawgeti(L, -1, i);
         const char *name = lua_tostring(L, -1);
         lua_pop(L, 1);
-        sizes->dims[sizes->dim_count++] = (ts_binding){name, ts_field_integer(&dims, name, 0, INT64_MAX, 0)};
+        sizes->dims[sizes->dim_count++] =
+            (ts_symbol_binding){name, ts_field_integer(&dims, name, 0, INT64_MAX, 0)};
     }
 }
 

@@ -47,7 +47,7 @@ static ts_status collect(const Onnx__ValueInfo *input, symbols *found, ts_error 
 }
 
 static ts_status bind_dims(const ts_model_sizes *sizes, symbols *found, ts_error *err) {
-    for (const ts_binding *dim = sizes->dims; dim < sizes->dims + sizes->dim_count; dim++) {
+    for (const ts_symbol_binding *dim = sizes->dims; dim < sizes->dims + sizes->dim_count; dim++) {
         int index = ts_name_index(dim->name, found->names, found->count);
         if (index < 0) {
             ts_error_set(err, TS_EINPUT, "dim '%s' is given, but the model has no %s", dim->name,

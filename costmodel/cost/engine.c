@@ -1,0 +1,119 @@
+#include "costmodel/cost/engine.h"
+
+#include "base/checked.h"
+
+#include <math.h>
+
+/* The type itself if the engine has it, else the narrowest that holds it. */
+static bool find_element(const ts_engine *engine, ts_element needed, ts_element *out) {
+    bool found = false;
+    for (ts_element e = 0; e < TS_ELEMENT_COUNT; e++) {
+        if (engine->modes[e].rate > 0 && ts_element_holds(e, needed) &&
+            (!found || e == needed || ts_elements[e].bits < ts_elements[*out].bits)) {
+            *out = e;
+            found = true;
+        }
+    }
+    return found;
+}
+
+static ts_fold make_fold(const ts_problem *problem, ts_dim_set dims, int64_t block, bool may_fold) {
+    ts_fold fold = {.dims = dims, .folded = dims, .block = block};
+    if (may_fold)
+        return fold;
+    int64_t longest = 0;
+    TS_FOR_EACH(d, dims) {
+        if (problem->dims[d].extent > longest) {
+            longest = problem->dims[d].extent;
+            fold.folded = 1U << d;
+        }
+    }
+    return fold;
+}
+
+static int64_t filled_part(const ts_problem *problem, ts_fold fold) {
+    int64_t size = 1;
+    TS_FOR_EACH(d, fold.folded)
+    size *= problem->dims[d].extent;
+    return ts_min(size, fold.block);
+}
+
+/* For each block of n and each `accumulator_rows` of m, the engine steps through k: it loads a block of
+ * weights, passes the rows of input over it, and writes the sums out after the last. */
+static void plan_matrix(const ts_engine *engine, const ts_problem *problem, ts_work *work) {
+    const ts_engine_mode *mode = &engine->modes[work->element];
+    ts_dim_set output = problem->operands[TS_OUTPUT].dims;
+    ts_dim_set input = problem->operands[TS_INPUT].dims;
+    ts_dim_set weight = problem->operands[TS_WEIGHT].dims;
+    ts_fold m = make_fold(problem, output & ~weight, mode->m, engine->fold);
+    ts_fold n = make_fold(problem, output & weight & ~input, mode->n, engine->fold);
+    ts_fold k = make_fold(problem, problem->live & ~output, mode->k, engine->fold);
+    ts_fold batch = make_fold(problem, output & weight & input, 1, true);
+    const ts_fold folds[TS_MAX_FOLDS] = {m, n, k, batch};
+    for (int f = 0; f < TS_MAX_FOLDS; f++)
+        if (folds[f].dims)
+            work->folds[work->fold_count++] = folds[f];
+
+    work->rereads[TS_INPUT] = (ts_fold){problem->live & ~input, n.folded, mode->n};
+    work->rereads[TS_WEIGHT] = (ts_fold){problem->live & ~weight, m.dims, engine->accumulator_rows};
+    work->block_words[TS_OUTPUT] = filled_part(problem, m) * filled_part(problem, n);
+    work->block_words[TS_INPUT] = filled_part(problem, m) * filled_part(problem, k);
+    work->block_words[TS_WEIGHT] = filled_part(problem, k) * filled_part(problem, n);
+}
+
+/* Any points fill the lanes, and one read of an operand serves all the lanes that need it. */
+static void plan_vector(const ts_engine *engine, const ts_problem *problem, ts_work *work) {
+    int64_t lanes = engine->modes[work->element].n;
+    work->folds[work->fold_count++] = make_fold(problem, problem->live, lanes, engine->fold);
+    for (int o = TS_INPUT; o < problem->lead_count; o++)
+        work->rereads[o].block = lanes;
+}
+
+/* A vector engine beside the main one works at the same time. Without one, the main engine's own output
+ * stage does the work, a row of its block at a time. */
+static void plan_epilogue(const ts_chip *chip, int engine, const ts_problem *problem, ts_work *work) {
+    const ts_engine *main = &chip->engines[engine];
+    const ts_engine_mode *mode = &main->modes[work->element];
+    work->epilogue_engine = engine;
+    for (int e = 0; e < chip->engine_count && main->kind == TS_ENGINE_MATRIX; e++) {
+        const ts_engine *other = &chip->engines[e];
+        ts_element element = work->element;
+        if (other->kind != TS_ENGINE_VECTOR || other->level != main->level ||
+            !ts_has(other->runs, TS_OP_MAP) || !find_element(other, problem->element, &element))
+            continue;
+        mode = &other->modes[element];
+        work->epilogue_engine = e;
+        break;
+    }
+    work->epilogue_cycles = problem->epilogue_steps / ((double)mode->n * mode->rate);
+    work->energy_j +=
+        (double)problem->operands[TS_OUTPUT].elements * problem->epilogue_steps * mode->j_per_op;
+}
+
+bool ts_work_plan(const ts_chip *chip, int engine, const ts_problem *problem, ts_work *out) {
+    const ts_engine *spec = &chip->engines[engine];
+    *out = (ts_work){.startup_cycles = spec->startup_cycles};
+    if (!ts_has(spec->runs, problem->kind) || !find_element(spec, problem->element, &out->element))
+        return false;
+    for (int o = 0; o < problem->operand_count; o++) {
+        const ts_operand *operand = &problem->operands[o];
+        ts_dim_set absent = problem->live & ~operand->dims & ~operand->ignored;
+        out->rereads[o] = (ts_fold){absent, absent, INT64_MAX};
+        out->partial_bytes[o] = operand->element_bytes;
+    }
+    if (problem->kind == TS_OP_CONTRACTION || problem->kind == TS_OP_REDUCTION)
+        out->partial_bytes[TS_OUTPUT] = fmax(out->partial_bytes[TS_OUTPUT], spec->accumulator_bits / 8.0);
+    if (spec->kind == TS_ENGINE_MATRIX)
+        plan_matrix(spec, problem, out);
+    else
+        plan_vector(spec, problem, out);
+    for (int o = 0; o < problem->operand_count; o++) {
+        out->rereads[o].folded &= out->rereads[o].dims;
+        out->block_words[o] = ts_min(out->block_words[o], problem->operands[o].elements);
+    }
+    const ts_engine_mode *mode = &spec->modes[out->element];
+    out->block_cycles = problem->steps / mode->rate;
+    out->energy_j = (double)problem->points * problem->steps * mode->j_per_op;
+    plan_epilogue(chip, engine, problem, out);
+    return true;
+}

@@ -1,0 +1,15 @@
+#include "costmodel/cost/mapping.h"
+
+#include "base/checked.h"
+
+void ts_mapping_tile_at(const ts_problem *problem, const ts_mapping *mapping, int position,
+                        int64_t *extents) {
+    for (int d = 0; d < problem->dim_count; d++)
+        extents[d] = problem->dims[d].extent;
+    for (const ts_step *step = mapping->steps; step < mapping->steps + position; step++) {
+        if (step->kind == TS_STEP_LOOP)
+            extents[step->dim] = ts_min(extents[step->dim], step->size);
+        else if (step->kind == TS_STEP_SPLIT)
+            extents[step->dim] = ts_ceil_div(extents[step->dim], step->size);
+    }
+}

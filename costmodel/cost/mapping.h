@@ -1,0 +1,47 @@
+/* A mapping: one op's loop nest, outermost step first. The engine runs the tile that is left at the end. */
+#ifndef TS_COSTMODEL_COST_MAPPING_H
+#define TS_COSTMODEL_COST_MAPPING_H
+
+#include "costmodel/cost/problem.h"
+#include "hwspec/chip.h"
+
+enum { TS_MAX_STEPS = 128, TS_MAX_BUFFERS = 64 };
+
+typedef enum {
+    TS_STEP_LOOP,  /* runs what follows on tiles of `size` along `dim`; the last may be shorter */
+    TS_STEP_SPLIT, /* deals `dim` evenly to `size` copies below fanout `level`; the first get the odd ones */
+    TS_STEP_KEEP,  /* memory `level` holds the part of `operand` that what follows touches, in `size` buffers
+                    */
+} ts_step_kind;
+
+typedef enum { TS_ACROSS_ALL, TS_ACROSS_COLUMNS, TS_ACROSS_ROWS, TS_ACROSS_COUNT } ts_across;
+
+typedef struct {
+    int64_t size;
+    uint8_t kind;   /* a ts_step_kind */
+    uint8_t across; /* a ts_across: the axis of the fanout that a split must stay on */
+    uint8_t dim, level, operand;
+} ts_step;
+
+/* The choices that come before any tile. */
+typedef struct {
+    int engine;
+    uint8_t networks[TS_MAX_OPERANDS][TS_MAX_LEVELS]; /* which one each operand takes across each fanout */
+} ts_binding;
+
+typedef struct {
+    ts_binding binding;
+    int step_count;
+    ts_step *steps;
+} ts_mapping;
+
+/* What the scheduler has settled around an op. */
+typedef struct {
+    uint8_t homes[TS_MAX_OPERANDS];  /* the memory where each operand lives, spread over its instances */
+    int64_t reserved[TS_MAX_LEVELS]; /* bytes of each instance that tensors at home there take */
+} ts_placement;
+
+/* The extent of each dimension in the largest tile that reaches step `position`. */
+void ts_mapping_tile_at(const ts_problem *problem, const ts_mapping *mapping, int position, int64_t *extents);
+
+#endif

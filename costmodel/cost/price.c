@@ -1,0 +1,303 @@
+#include "costmodel/cost/price.h"
+
+#include "base/checked.h"
+#include "costmodel/cost/check.h"
+#include "costmodel/cost/cuts.h"
+#include "costmodel/cost/ledger.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static const uint32_t EVERY_FANOUT = UINT32_MAX;
+
+typedef struct {
+    int64_t sweep, passes, copies;
+} exact_traffic;
+
+typedef struct {
+    const ts_target *target;
+    const ts_mapping *mapping;
+    bool too_ragged;
+    /* The leg being counted: the tiles of `operand` at step `position`, or the engine's. */
+    int operand, position;
+    bool is_engine;
+    int64_t touched[TS_MAX_RANK]; /* along each window, by all tiles */
+    int64_t tile_words, tiles, transfers, rounds;
+    exact_traffic totals[TS_MAX_LEVELS + 1]; /* of each flow */
+} counter;
+
+static void select_tiles(counter *c, ts_dim_set dims, uint32_t all_of, bool first_trip_only,
+                         ts_tiles *tiles) {
+    ts_selection selection = {c->target->problem, c->mapping->steps, c->position, all_of, first_trip_only};
+    TS_FOR_EACH(d, dims)
+    c->too_ragged |= !ts_tiles_of(&selection, d, &tiles[d]);
+}
+
+static int64_t tile_count(ts_dim_set dims, const ts_tiles *tiles) {
+    int64_t count = 1;
+    TS_FOR_EACH(d, dims)
+    count *= tiles[d].tiles;
+    return count;
+}
+
+static int64_t volume(ts_dim_set dims, const ts_tiles *tiles) {
+    int64_t words = 1;
+    TS_FOR_EACH(d, dims)
+    words *= tiles[d].total;
+    return words;
+}
+
+static int64_t reach(const ts_window *window, const ts_tiles *tiles) {
+    return ts_tiles_reach(window, &tiles[window->axis.dim],
+                          window->axis.window < 0 ? NULL : &tiles[window->axis.window]);
+}
+
+static void start_leg(counter *c, int position, bool is_engine) {
+    const ts_problem *problem = c->target->problem;
+    const ts_operand *operand = &problem->operands[c->operand];
+    ts_tiles tiles[TS_MAX_DIMS];
+    c->position = position;
+    c->is_engine = is_engine;
+
+    select_tiles(c, problem->live, 0, true, tiles);
+    c->rounds = 1;
+    TS_FOR_EACH(d, c->operand == TS_INPUT ? problem->coupled : 0)
+    if (tiles[d].total < problem->dims[d].extent)
+        c->rounds = 2;
+    if (is_engine)
+        return;
+    c->tile_words = volume(operand->plain, tiles);
+    for (int w = 0; w < operand->window_count; w++)
+        c->tile_words *= ts_min(reach(&operand->windows[w], tiles), operand->windows[w].needed);
+
+    select_tiles(c, problem->live, 0, false, tiles);
+    c->tiles = tile_count(operand->dims, tiles);
+    c->transfers = tile_count(problem->live & ~operand->ignored, tiles) * c->rounds;
+
+    ts_selection all = {problem, c->mapping->steps, position, EVERY_FANOUT, false};
+    select_tiles(c, operand->dims & ~operand->plain, EVERY_FANOUT, false, tiles);
+    for (int w = 0; w < operand->window_count; w++)
+        c->touched[w] = reach(&operand->windows[w], tiles) - ts_tiles_padding(&all, &operand->windows[w]);
+}
+
+/* Over the copies of the fanouts in `all_of`; those in `merged` carry one word for all that share it. An
+ * instance is not credited with the padding at its own edge, since others have none. */
+static exact_traffic count_traffic(counter *c, uint32_t all_of, uint32_t merged, double *share) {
+    const ts_problem *problem = c->target->problem;
+    const ts_operand *operand = &problem->operands[c->operand];
+    ts_fold rereads = c->target->work.rereads[c->operand];
+    ts_tiles tiles[TS_MAX_DIMS];
+    select_tiles(c, operand->dims, all_of, false, tiles);
+    select_tiles(c, rereads.dims, all_of & ~merged, false, tiles);
+    exact_traffic traffic = {.sweep = volume(c->is_engine ? operand->dims : operand->plain, tiles)};
+    for (int w = 0; w < operand->window_count && !c->is_engine; w++)
+        traffic.sweep *= ts_min(reach(&operand->windows[w], tiles), c->touched[w]);
+    traffic.passes =
+        c->rounds * (c->is_engine ? ts_tiles_blocks(rereads, tiles) : tile_count(rereads.dims, tiles));
+    *share = 1;
+    TS_FOR_EACH(d, operand->dims)
+    *share *= (double)tiles[d].total / (double)problem->dims[d].extent;
+    select_tiles(c, rereads.dims, all_of & ~merged, true, tiles);
+    traffic.copies = tile_count(rereads.dims, tiles);
+    return traffic;
+}
+
+static ts_traffic as_doubles(exact_traffic traffic) {
+    return (ts_traffic){(double)traffic.sweep, (double)traffic.passes, (double)traffic.copies};
+}
+
+/* Returns the busiest instance's share of the operand. */
+static double count_flow(counter *c, int flow, uint32_t crossed, uint32_t merged, bool same_total,
+                         ts_route *route) {
+    double share = 1;
+    c->totals[flow] = same_total ? c->totals[flow + 1] : count_traffic(c, EVERY_FANOUT, merged, &share);
+    exact_traffic busiest = count_traffic(c, crossed, merged, &share);
+    route->flows[flow] = ts_flow_of(c->target, c->operand, as_doubles(c->totals[flow]), as_doubles(busiest),
+                                    share, c->is_engine ? 1 : (double)c->tiles);
+    return share;
+}
+
+static void count_route(counter *c, int operand, ts_route *route, ts_count_table *counts) {
+    const ts_path *path = &c->target->paths[operand];
+    uint32_t crossed = 0;
+    uint32_t merged = 0;
+    c->operand = operand;
+    start_leg(c, c->mapping->step_count, true);
+    double share = count_flow(c, path->stop_count, crossed, merged, false, route);
+    route->remote = 1;
+    for (int s = path->stop_count - 1; s >= 0; s--) {
+        const ts_stop *stop = &path->stops[s];
+        int position = stop->is_fanout ? -1 : ts_mapping_find_keep(c->mapping, operand, stop->level);
+        route->keeps[s] = (ts_keep){.buffers = 1, .transfers = 1};
+        if (stop->is_fanout) {
+            if (stop->above_home && (s + 1 == path->stop_count || !stop[1].above_home))
+                route->remote = ts_remote_part(c->target, operand, share);
+            crossed |= 1U << stop->level;
+            merged |= (uint32_t)stop->shares << stop->level;
+            share = count_flow(c, s, crossed, merged, !stop->shares, route);
+        } else if (position < 0) {
+            route->flows[s] = route->flows[s + 1];
+            c->totals[s] = c->totals[s + 1];
+        } else {
+            crossed = merged = 0;
+            start_leg(c, position, false);
+            share = count_flow(c, s, crossed, merged, false, route);
+            int64_t buffers = ts_min(c->mapping->steps[position].size, c->transfers);
+            route->keeps[s] =
+                (ts_keep){1, 0, buffers == 1, (double)buffers, (double)c->transfers, (double)c->tile_words};
+            if (counts)
+                counts->at[stop->level][operand] =
+                    (ts_counts){true, c->tile_words, 0, buffers, c->transfers, 0, 0, 0, 0, 0, 0};
+        }
+    }
+}
+
+static int64_t saturated(double bytes) {
+    return bytes < 0x1p63 ? (int64_t)bytes : INT64_MAX;
+}
+
+/* Adds what a memory does for flow `below`. `copies` of each output word start from zero there. */
+static void tally_served(const counter *c, const ts_route *route, int below, int64_t copies,
+                         ts_counts *counts) {
+    int64_t words = c->totals[below].sweep * c->totals[below].passes;
+    counts->served_bytes += route->flows[below].all.bytes;
+    if (c->operand != TS_OUTPUT) {
+        counts->reads += words;
+        return;
+    }
+    int64_t reads = words - c->target->problem->operands[TS_OUTPUT].elements * copies;
+    counts->updates += words;
+    counts->reads += reads;
+    counts->served_bytes += (double)reads * c->target->work.partial_bytes[TS_OUTPUT];
+}
+
+static void tally_moved(const counter *c, const ts_route *route, int stop, ts_counts *counts) {
+    counts->fills = c->totals[stop].sweep * c->totals[stop].passes;
+    counts->moved_bytes = route->flows[stop].all.bytes;
+    counts->buffer_bytes = saturated(ts_buffer_bytes(c->target, c->operand, route, stop));
+    if (c->operand == TS_OUTPUT) {
+        counts->drains = counts->fills;
+        counts->fills -= c->target->problem->operands[TS_OUTPUT].elements * c->totals[stop].copies;
+        counts->moved_bytes += (double)counts->fills * c->target->work.partial_bytes[TS_OUTPUT];
+    }
+}
+
+/* Returns the bytes that the operand moves in and out of DRAM. */
+static double tally(const counter *c, const ts_route *route, ts_count_table *counts) {
+    const ts_path *path = &c->target->paths[c->operand];
+    double dram_bytes = 0;
+    for (int s = -1; s < path->stop_count; s++) {
+        if (s >= 0 && route->keeps[s].kept == 0)
+            continue;
+        int level = s < 0 ? path->home : path->stops[s].level;
+        ts_counts scratch = {0};
+        ts_counts *here = counts ? &counts->at[level][c->operand] : &scratch;
+        double before = here->served_bytes + here->moved_bytes;
+        if (s >= 0)
+            tally_moved(c, route, s, here);
+        tally_served(c, route, s + 1, s < 0 ? 1 : c->totals[s].copies, here);
+        if (c->target->chip->levels[level].memory.is_dram)
+            dram_bytes += ceil(here->served_bytes + here->moved_bytes - before - 1e-6);
+    }
+    return dram_bytes;
+}
+
+static ts_engine_load count_engine(counter *c) {
+    const ts_problem *problem = c->target->problem;
+    const ts_work *work = &c->target->work;
+    const ts_operand *output = &problem->operands[TS_OUTPUT];
+    ts_tiles tiles[TS_MAX_DIMS];
+    c->position = c->mapping->step_count;
+    select_tiles(c, problem->live, 0, false, tiles);
+    double count = (double)tile_count(problem->live, tiles);
+    ts_engine_load load = {1, (double)output->elements, count, count};
+    for (int f = 0; f < work->fold_count; f++)
+        load.blocks *= (double)ts_tiles_blocks(work->folds[f], tiles);
+    TS_FOR_EACH(d, output->dims)
+    load.outputs *= (double)tiles[d].total / (double)problem->dims[d].extent;
+    return load;
+}
+
+int64_t ts_bytes_short(const ts_chip *chip, const ts_placement *placement, int level, int64_t held) {
+    int64_t size = chip->levels[level].memory.size_bytes;
+    int64_t need = INT64_MAX;
+    if (!ts_add(held, placement->reserved[level], &need))
+        need = INT64_MAX;
+    return ts_max(0, need - size);
+}
+
+static void find_limit(const ts_target *target, const ts_ledger *ledger, ts_outcome outcome, ts_cost *cost) {
+    bool by_epilogue = outcome.epilogue > outcome.compute;
+    int engine = by_epilogue ? target->work.epilogue_engine : target->binding.engine;
+    cost->limit = (ts_resource){TS_BUSY_ENGINE, (uint8_t)engine, 0};
+    cost->limit_cycles = fmax(outcome.compute, outcome.epilogue);
+    for (int r = 0; r < target->resource_count; r++) {
+        if (ts_busy_cycles(ledger, r) > cost->limit_cycles) {
+            cost->limit = target->resources[r];
+            cost->limit_cycles = ts_busy_cycles(ledger, r);
+        }
+    }
+}
+
+ts_status ts_price(const ts_target *target, const ts_mapping *mapping, ts_cost *cost, ts_count_table *counts,
+                   ts_error *err) {
+    const ts_chip *chip = target->chip;
+    counter c = {.target = target, .mapping = mapping};
+    ts_ledger ledger;
+    ts_route route;
+    *cost = (ts_cost){.overfull = -1};
+    if (counts)
+        memset(counts, 0, sizeof *counts);
+    ts_ledger_open(target, &ledger);
+    for (int o = 0; o < target->problem->operand_count; o++) {
+        count_route(&c, o, &route, counts);
+        ts_charge_route(target, &ledger, o, &route);
+        cost->dram_bytes += tally(&c, &route, counts);
+    }
+    ts_outcome outcome = ts_ledger_settle(target, &ledger, count_engine(&c));
+    if (c.too_ragged)
+        return TS_FAIL(err, TS_ERANGE, "the nest cuts a dimension into tiles of more than %d sizes",
+                       TS_MAX_SIZES);
+
+    cost->cycles = fmax(1, ts_whole_cycles(outcome.cycles));
+    cost->energy_j = outcome.energy_j + cost->cycles * (chip->static_w / chip->clock_hz);
+    cost->compute_cycles = outcome.compute;
+    cost->fill_cycles = outcome.fill;
+    cost->drain_cycles = outcome.drain;
+    find_limit(target, &ledger, outcome, cost);
+    for (int level = 0; level < target->depth; level++) {
+        cost->held[level] = saturated(ledger.held[level]);
+        if (chip->levels[level].kind == TS_LEVEL_MEMORY &&
+            ts_bytes_short(chip, target->placement, level, cost->held[level]) > 0)
+            cost->overfull = level;
+    }
+    return TS_OK;
+}
+
+ts_status ts_fail_overfull(const ts_target *target, const ts_cost *cost, const ts_count_table *counts,
+                           ts_error *err) {
+    int level = cost->overfull;
+    const ts_level *memory = &target->chip->levels[level];
+    int64_t lacks = ts_bytes_short(target->chip, target->placement, level, cost->held[level]);
+    int64_t need = memory->memory.size_bytes + lacks;
+    ts_error_set(err, TS_EINFEASIBLE, "'%s' needs %" PRId64 " bytes, has %" PRId64 ", short by %" PRId64 " (",
+                 memory->name, need, memory->memory.size_bytes, lacks);
+    const char *separator = "";
+    for (int o = 1; o <= target->problem->operand_count; o++) {
+        int operand = o % target->problem->operand_count; /* the output last */
+        const ts_counts *here = &counts->at[level][operand];
+        if (!here->is_kept)
+            continue;
+        ts_error_append(err, "%s%s ", separator, ts_operand_name(target->problem, operand));
+        if (here->buffers > 1)
+            ts_error_append(err, "%" PRId64 " x ", here->buffers);
+        ts_error_append(err, "%" PRId64, here->buffer_bytes);
+        need -= saturated((double)here->buffers * (double)here->buffer_bytes);
+        separator = " + ";
+    }
+    if (need > 0)
+        ts_error_append(err, "%stensors that live there %" PRId64, separator, need);
+    ts_error_append(err, ")");
+    return TS_EINFEASIBLE;
+}

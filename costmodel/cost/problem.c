@@ -1,0 +1,125 @@
+#include "costmodel/cost/problem.h"
+
+#include "base/hash.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Bounds count tiles in doubles, which must be exact. */
+static const int64_t MAX_EXTENT = INT64_C(1) << 50;
+
+/* Drops dimensions of extent 1, which never move the position. */
+static ts_axis simplified(ts_axis axis, ts_dim_set live) {
+    if (axis.window < 0 || !ts_has(live, axis.window)) {
+        axis.window = -1;
+        axis.dilation = 1;
+    }
+    if (axis.dim < 0 || !ts_has(live, axis.dim))
+        axis = (ts_axis){axis.window, -1, axis.dilation, 1, axis.offset, axis.size};
+    return axis;
+}
+
+ts_operand ts_operand_make(const ts_problem *problem, const ts_tensor *tensor, const ts_axis *axes,
+                           int rank) {
+    ts_operand operand = {.elements = 1,
+                          .element_bytes = ts_format_element_bytes(tensor->format),
+                          .is_constant = tensor->role == TS_ROLE_WEIGHT};
+    for (int a = 0; a < rank; a++) {
+        ts_axis axis = simplified(axes[a], problem->live);
+        if (axis.dim < 0)
+            continue;
+        int64_t taps = axis.window < 0 ? 1 : problem->dims[axis.window].extent;
+        ts_window window = ts_window_make(axis, problem->dims[axis.dim].extent, taps);
+        operand.dims |= 1U << axis.dim | (axis.window < 0 ? 0 : 1U << axis.window);
+        operand.elements *= window.needed;
+        if (axis.window < 0 && window.padded_points == 0)
+            operand.plain |= 1U << axis.dim;
+        else
+            operand.windows[operand.window_count++] = window;
+    }
+    return operand;
+}
+
+void ts_problem_set_result(ts_problem *problem, const ts_tensor *tensor) {
+    ts_operand *output = &problem->operands[TS_OUTPUT];
+    output->element_bytes = ts_format_element_bytes(tensor->format);
+    /* A transposed convolution may leave gaps that no point writes. They are stored all the same. */
+    if (problem->kind == TS_OP_CONTRACTION && output->elements > 0 && output->elements < tensor->elements)
+        output->element_bytes *= (double)tensor->elements / (double)output->elements;
+}
+
+static ts_element wider(ts_element a, ts_element b) {
+    if (ts_elements[a].bits != ts_elements[b].bits)
+        return ts_elements[a].bits > ts_elements[b].bits ? a : b;
+    return ts_elements[b].is_float && !ts_elements[a].is_float ? b : a;
+}
+
+ts_status ts_problem_of_op(const ts_graph *graph, const ts_op *op, ts_problem *out, ts_error *err) {
+    *out =
+        (ts_problem){.kind = op->kind, .dim_count = op->dim_count, .points = op->points, .steps = op->steps};
+    for (int d = 0; d < op->dim_count; d++) {
+        out->dims[d] = op->dims[d];
+        out->live |= (ts_dim_set)(op->dims[d].extent > 1) << d;
+        if (op->dims[d].extent > MAX_EXTENT)
+            return TS_FAIL(err, TS_ERANGE, "dimension '%s' is %" PRId64 " long; the limit is 2^50",
+                           op->dims[d].name, op->dims[d].extent);
+    }
+    out->coupled = op->coupled & out->live;
+    if (out->coupled && op->points > INT64_MAX / 2)
+        return TS_FAIL(err, TS_ERANGE, "two passes over %" PRId64 " points overflow 64 bits", op->points);
+
+    out->operand_count = 1 + op->input_count;
+    out->lead_count = op->kind == TS_OP_CONTRACTION ? TS_MAX_LEADS : 1 + (op->input_count > 0);
+    for (int o = 0; o < out->operand_count; o++) {
+        const ts_access *access = o == TS_OUTPUT ? &op->output : &op->inputs[o - 1];
+        ts_operand *operand = &out->operands[o];
+        *operand = ts_operand_make(out, &graph->tensors[access->tensor], access->axes, access->rank);
+        if (o >= out->lead_count && !(operand->dims & ~out->operands[TS_OUTPUT].dims))
+            operand->ignored = out->live & ~out->operands[TS_OUTPUT].dims;
+    }
+    const ts_tensor *result = &graph->tensors[op->output.tensor];
+    ts_problem_set_result(out, result);
+    out->element = graph->tensors[op->kind == TS_OP_CONTRACTION ? op->inputs[1].tensor : op->output.tensor]
+                       .format.element;
+    if (op->input_count > 0)
+        out->element = wider(graph->tensors[op->inputs[0].tensor].format.element, out->element);
+    return TS_OK;
+}
+
+bool ts_operand_same_shape(const ts_operand *a, const ts_operand *b) {
+    if (a->dims != b->dims || a->plain != b->plain || a->ignored != b->ignored ||
+        a->window_count != b->window_count || a->is_constant != b->is_constant)
+        return false;
+    return memcmp(a->windows, b->windows, (size_t)a->window_count * sizeof *a->windows) == 0;
+}
+
+bool ts_problem_equal(const ts_problem *a, const ts_problem *b) {
+    if (a->kind != b->kind || a->dim_count != b->dim_count || a->coupled != b->coupled ||
+        a->steps != b->steps || a->epilogue_steps != b->epilogue_steps || a->element != b->element ||
+        a->operand_count != b->operand_count)
+        return false;
+    for (int d = 0; d < a->dim_count; d++)
+        if (a->dims[d].extent != b->dims[d].extent || strcmp(a->dims[d].name, b->dims[d].name) != 0)
+            return false;
+    for (int o = 0; o < a->operand_count; o++)
+        if (a->operands[o].element_bytes != b->operands[o].element_bytes ||
+            !ts_operand_same_shape(&a->operands[o], &b->operands[o]))
+            return false;
+    return true;
+}
+
+uint64_t ts_problem_hash(const ts_problem *problem) {
+    uint64_t hash = ts_hash_word(problem->kind, (uint64_t)problem->epilogue_steps);
+    for (int d = 0; d < problem->dim_count; d++)
+        hash = ts_hash_word(hash, (uint64_t)problem->dims[d].extent);
+    for (int o = 0; o < problem->operand_count; o++)
+        hash = ts_hash_word(hash, (uint64_t)problem->operands[o].elements);
+    return hash;
+}
+
+const char *ts_operand_name(const ts_problem *problem, int operand) {
+    static const char *const leads[TS_MAX_LEADS] = {"output", "input", "weight"};
+    static const char *const extras[TS_MAX_OPERANDS] = {"extra1", "extra2", "extra3", "extra4",
+                                                        "extra5", "extra6", "extra7", "extra8"};
+    return operand < problem->lead_count ? leads[operand] : extras[operand - problem->lead_count];
+}

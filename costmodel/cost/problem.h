@@ -1,0 +1,65 @@
+/* What the mapper tiles: one op, with the elementwise ops that are applied to its result on the way out.
+ * A problem names no tensor, so equal layers give equal problems. */
+#ifndef TS_COSTMODEL_COST_PROBLEM_H
+#define TS_COSTMODEL_COST_PROBLEM_H
+
+#include "costmodel/cost/window.h"
+
+enum { TS_MAX_OPERANDS = 8, TS_OPERAND_NAME_BYTES = 16 };
+
+/* The lead operands come first, in this order. Only a contraction has a weight. Any others are extras: a
+ * bias, a residual, the further inputs of a map. */
+enum { TS_OUTPUT, TS_INPUT, TS_WEIGHT, TS_MAX_LEADS };
+
+typedef uint32_t ts_dim_set; /* a bit for each dimension; those of extent 1 are in no set */
+
+static inline bool ts_has(uint32_t set, int member) {
+    return set >> member & 1;
+}
+
+#define TS_FOR_EACH(member, set)                                                                             \
+    for (int member##_rest = (int)(set), member = 0;                                                         \
+         member##_rest && ((member) = __builtin_ctz((unsigned)member##_rest), true);                         \
+         member##_rest &= member##_rest - 1)
+
+typedef struct {
+    ts_dim_set dims;    /* that index it */
+    ts_dim_set plain;   /* those of them that have an axis to themselves, with no padding */
+    ts_dim_set ignored; /* an extra is needed once for each output, however the reduction is cut */
+    int window_count;
+    int64_t elements; /* that the op touches */
+    double element_bytes;
+    bool is_constant;               /* so its layout is free to suit the op */
+    ts_window windows[TS_MAX_RANK]; /* the axes that are not plain */
+} ts_operand;
+
+typedef struct {
+    ts_op_kind kind;
+    int dim_count;
+    ts_dim dims[TS_MAX_DIMS];
+    ts_dim_set live;    /* the dimensions of extent above 1 */
+    ts_dim_set coupled; /* a tile that does not span these reads its input twice */
+    int64_t points;
+    int steps, epilogue_steps; /* for each point; for each output element */
+    ts_element element;        /* that the arithmetic needs */
+    int lead_count, operand_count;
+    ts_operand operands[TS_MAX_OPERANDS];
+} ts_problem;
+
+/* For any op but a view. Extras follow in the order of the op's inputs. TS_ERANGE: too large to price. */
+ts_status ts_problem_of_op(const ts_graph *graph, const ts_op *op, ts_problem *out, ts_error *err);
+
+/* An operand that reads `tensor` through the given axes of the problem's dimensions. */
+ts_operand ts_operand_make(const ts_problem *problem, const ts_tensor *tensor, const ts_axis *axes, int rank);
+
+/* Makes `tensor` the result, as when an elementwise op is folded in. */
+void ts_problem_set_result(ts_problem *problem, const ts_tensor *tensor);
+
+bool ts_operand_same_shape(const ts_operand *a, const ts_operand *b);
+bool ts_problem_equal(const ts_problem *a, const ts_problem *b);
+uint64_t ts_problem_hash(const ts_problem *problem);
+
+/* "output", "input", "weight", "extra1" and so on. */
+const char *ts_operand_name(const ts_problem *problem, int operand);
+
+#endif

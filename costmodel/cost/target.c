@@ -1,0 +1,239 @@
+#include "costmodel/cost/target.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { EVERY_ROLE = (1 << TS_OPERAND_ROLE_COUNT) - 1 };
+
+bool ts_level_is_home(const ts_level *level) {
+    return level->kind == TS_LEVEL_MEMORY && !level->memory.is_private && level->memory.holds == EVERY_ROLE;
+}
+
+int ts_outermost_memory(const ts_chip *chip) {
+    int level = 0;
+    while (chip->levels[level].kind != TS_LEVEL_MEMORY)
+        level++;
+    return level;
+}
+
+int ts_path_find(const ts_path *path, int level) {
+    for (int s = 0; s < path->stop_count; s++)
+        if (path->stops[s].level == level)
+            return s;
+    return -1;
+}
+
+int ts_dma_of(const ts_memory *memory, int operand) {
+    return operand % memory->dma_engines;
+}
+
+ts_resource_text ts_resource_name(const ts_chip *chip, ts_resource resource) {
+    static const char *const suffixes[] = {
+        [TS_BUSY_MEMORY] = "",
+        [TS_BUSY_READS] = ".reads",
+        [TS_BUSY_WRITES] = ".writes",
+        [TS_BUSY_ENTRY_DOWN] = ".entry_down",
+        [TS_BUSY_ENTRY_UP] = ".entry_up",
+        [TS_BUSY_LINK_DOWN] = ".link_down",
+        [TS_BUSY_LINK_UP] = ".link_up",
+        [TS_BUSY_PEER] = ".peer",
+    };
+    const ts_level *level = &chip->levels[resource.level];
+    ts_resource_text out;
+    if (resource.kind == TS_BUSY_ENGINE)
+        snprintf(out.text, sizeof out.text, "%s", chip->engines[resource.level].name);
+    else if (resource.kind == TS_BUSY_DMA)
+        snprintf(out.text, sizeof out.text, "%s.dma%d", level->name, resource.index);
+    else if (level->kind == TS_LEVEL_FANOUT && level->fanout.network_count > 1)
+        snprintf(out.text, sizeof out.text, "%s.%s%s", level->name,
+                 level->fanout.networks[resource.index].name, suffixes[resource.kind]);
+    else
+        snprintf(out.text, sizeof out.text, "%s%s", level->name, suffixes[resource.kind]);
+    return out;
+}
+
+static int intern_resource(ts_target *target, ts_resource_kind kind, int level, int index) {
+    for (int r = 0; r < target->resource_count; r++) {
+        ts_resource known = target->resources[r];
+        if (known.kind == kind && known.level == level && known.index == index)
+            return r;
+    }
+    target->resources[target->resource_count] = (ts_resource){kind, (uint8_t)level, (uint8_t)index};
+    return target->resource_count++;
+}
+
+static void add_use(ts_target *target, ts_port *port, ts_resource_kind kind, int level, int index,
+                    double bandwidth) {
+    if (isfinite(bandwidth))
+        port->uses[port->use_count++] = (ts_use){intern_resource(target, kind, level, index), 1 / bandwidth};
+}
+
+/* `ways` instances share the traffic. */
+static ts_port memory_port(ts_target *target, int level, bool writes, double ways) {
+    const ts_memory *memory = &target->chip->levels[level].memory;
+    ts_port port = {.j_per_byte = writes ? memory->write_j_per_byte : memory->read_j_per_byte};
+    double alone = writes ? memory->write_bandwidth : memory->read_bandwidth;
+    add_use(target, &port, TS_BUSY_MEMORY, level, 0, memory->bandwidth * ways);
+    if (alone < memory->bandwidth)
+        add_use(target, &port, writes ? TS_BUSY_WRITES : TS_BUSY_READS, level, 0, alone * ways);
+    return port;
+}
+
+/* A byte pays for the mean distance once, and for one more link for each copy that it reaches. */
+static ts_port entry_port(ts_target *target, int level, int index, bool up, double ways) {
+    const ts_network *network = &target->chip->levels[level].fanout.networks[index];
+    ts_port port = {.j_per_byte = (network->mean_hops - 1) * network->j_per_byte_hop};
+    ts_resource_kind kind = up && !network->is_shared_medium ? TS_BUSY_ENTRY_UP : TS_BUSY_ENTRY_DOWN;
+    add_use(target, &port, kind, level, index, network->entry_bandwidth * ways);
+    return port;
+}
+
+static ts_port peer_port(ts_target *target, int level, int index) {
+    const ts_network *network = &target->chip->levels[level].fanout.networks[index];
+    ts_port port = {.j_per_byte = (network->mean_peer_hops - 1) * network->j_per_byte_hop};
+    add_use(target, &port, network->is_shared_medium ? TS_BUSY_ENTRY_DOWN : TS_BUSY_PEER, level, index,
+            network->peer_bandwidth);
+    return port;
+}
+
+static ts_port link_port(ts_target *target, int level, int index, bool up, double ways) {
+    const ts_network *network = &target->chip->levels[level].fanout.networks[index];
+    ts_port port = {.j_per_byte = network->j_per_byte_hop};
+    add_use(target, &port, up ? TS_BUSY_LINK_UP : TS_BUSY_LINK_DOWN, level, index,
+            network->link_bandwidth * ways);
+    return port;
+}
+
+static void add_climb(ts_path *path, ts_port port, ts_port back) {
+    path->climb[path->climb_count] = port;
+    path->climb_back[path->climb_count++] = back;
+}
+
+static void add_fanout(ts_target *target, int operand, int level) {
+    ts_path *path = &target->paths[operand];
+    const ts_level *spec = &target->chip->levels[level];
+    int index = target->binding.networks[operand][level];
+    const ts_network *network = &spec->fanout.networks[index];
+    bool up = operand == TS_OUTPUT;
+    ts_stop *stop = &path->stops[path->stop_count++];
+    *stop = (ts_stop){.level = level,
+                      .is_fanout = true,
+                      .shares = up ? network->reduction : network->multicast,
+                      .above_home = level < path->home,
+                      .lower = link_port(target, level, index, up, 1),
+                      .latency = network->mean_hops * network->hop_cycles};
+    if (up)
+        stop->lower_back = link_port(target, level, index, false, 1);
+    /* Data from a spread home climbs to the outermost fanout, and turns round inside it if it can. */
+    bool turns = stop->above_home && path->stop_count == 1 && network->peer;
+    if (turns) {
+        stop->upper = stop->upper_back = peer_port(target, level, index);
+        stop->latency = network->mean_peer_hops * network->hop_cycles;
+    } else {
+        stop->upper = entry_port(target, level, index, up, 1);
+        if (up)
+            stop->upper_back = entry_port(target, level, index, false, 1);
+    }
+    if (!stop->above_home)
+        return;
+    double copies = (double)spec->instances * spec->fanout.columns * spec->fanout.rows;
+    ts_port link = link_port(target, level, index, !up, copies);
+    ts_port link_back = up ? link_port(target, level, index, true, copies) : (ts_port){0};
+    if (turns) {
+        link.j_per_byte = link_back.j_per_byte = 0; /* the peer distance counts this link */
+    } else {
+        add_climb(path, entry_port(target, level, index, !up, (double)spec->instances),
+                  up ? entry_port(target, level, index, true, (double)spec->instances) : (ts_port){0});
+        path->home_latency += stop->latency;
+    }
+    add_climb(path, link, link_back);
+}
+
+static void add_memory(ts_target *target, int operand, int level) {
+    ts_path *path = &target->paths[operand];
+    const ts_memory *memory = &target->chip->levels[level].memory;
+    bool up = operand == TS_OUTPUT;
+    ts_stop *stop = &path->stops[path->stop_count++];
+    *stop = (ts_stop){.level = level,
+                      .upper = memory_port(target, level, !up, 1),
+                      .lower = memory_port(target, level, up, 1),
+                      .latency = memory->latency_cycles,
+                      .dma = intern_resource(target, TS_BUSY_DMA, level, ts_dma_of(memory, operand)),
+                      .setup = memory->setup_cycles};
+    if (up) {
+        stop->upper_back = stop->lower;
+        stop->lower_back = stop->upper;
+    }
+    /* A network above may merge the extra bytes again, and then they cost nothing. */
+    stop->cheapest_j_per_byte = fmin(stop->lower.j_per_byte, path->home_port.j_per_byte);
+    for (const ts_stop *above = path->stops; above < stop; above++)
+        stop->cheapest_j_per_byte = fmin(stop->cheapest_j_per_byte, above->cheapest_j_per_byte);
+}
+
+static bool may_keep(const ts_target *target, int operand, int level) {
+    const ts_level *spec = &target->chip->levels[level];
+    ts_operand_role role = TS_AS_INPUT;
+    if (operand == TS_OUTPUT)
+        role = TS_AS_OUTPUT;
+    else if (operand == TS_WEIGHT && operand < target->problem->lead_count)
+        role = TS_AS_WEIGHT;
+    return spec->kind == TS_LEVEL_MEMORY && ts_has(spec->memory.holds, role) &&
+           (!spec->memory.is_private || level == target->depth - 1);
+}
+
+static bool lay_path(ts_target *target, int operand) {
+    const ts_chip *chip = target->chip;
+    ts_path *path = &target->paths[operand];
+    path->home = target->placement->homes[operand];
+    path->feed = target->depth - 1;
+    while (path->feed >= path->home && !may_keep(target, operand, path->feed))
+        path->feed--;
+    if (path->feed < path->home)
+        return false;
+    const ts_level *home = &chip->levels[path->home];
+    bool is_spread = home->instances > 1;
+    path->in_place = path->feed == path->home && !is_spread;
+    path->stop_count = path->climb_count = 0;
+    path->home_latency = home->memory.latency_cycles;
+    path->home_port = memory_port(target, path->home, operand == TS_OUTPUT, (double)home->instances);
+    path->home_back =
+        operand == TS_OUTPUT ? memory_port(target, path->home, false, (double)home->instances) : (ts_port){0};
+    int first_keep =
+        operand < target->problem->lead_count ? path->home + !is_spread : path->feed + path->in_place;
+    for (int level = is_spread ? 0 : path->home; level < target->depth; level++) {
+        if (chip->levels[level].kind == TS_LEVEL_FANOUT)
+            add_fanout(target, operand, level);
+        else if (level >= first_keep && may_keep(target, operand, level))
+            add_memory(target, operand, level);
+    }
+    return true;
+}
+
+/* An extra goes with the first operand that its feed keeps, which is the output if it can be. */
+static int find_carrier(const ts_target *target, int operand) {
+    const ts_problem *problem = target->problem;
+    if (operand < problem->lead_count || target->paths[operand].in_place)
+        return operand;
+    int carrier = problem->operands[operand].dims & ~problem->operands[TS_OUTPUT].dims ? TS_INPUT : TS_OUTPUT;
+    while (target->paths[carrier].in_place || target->paths[carrier].feed != target->paths[operand].feed)
+        carrier++;
+    return carrier == operand ? operand : target->paths[carrier].carrier;
+}
+
+bool ts_target_bind(ts_target *target, const ts_chip *chip, const ts_problem *problem,
+                    const ts_placement *placement, const ts_binding *binding) {
+    target->chip = chip;
+    target->problem = problem;
+    target->placement = placement;
+    target->binding = *binding;
+    target->depth = chip->engines[binding->engine].level + 1;
+    target->resource_count = 0;
+    if (!ts_work_plan(chip, binding->engine, problem, &target->work))
+        return false;
+    for (int o = 0; o < problem->operand_count; o++) {
+        if (!lay_path(target, o))
+            return false;
+        target->paths[o].carrier = find_carrier(target, o);
+    }
+    return true;
+}

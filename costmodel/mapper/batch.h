@@ -1,0 +1,59 @@
+/* Lower bounds on the cost of half-chosen mappings, eight at a time.
+ *
+ * A half-chosen mapping is a column of numbers. Tiles are given as chunks: the extent that one innermost copy
+ * gets, so a memory's tile is its chunk times the splits below it. A chunk that is still open is a range. */
+#ifndef TS_COSTMODEL_MAPPER_BATCH_H
+#define TS_COSTMODEL_MAPPER_BATCH_H
+
+#include "costmodel/cost/target.h"
+
+#include <stdalign.h>
+
+enum { TS_LANES = 8 };
+
+/* The rows of one keep, or of the engine's tile. LEAST and MOST are followed by a row for each dimension. */
+enum {
+    TS_ROW_KEPT,
+    TS_ROW_MAYBE,
+    TS_ROW_WAITS,
+    TS_ROW_BUFFERS,
+    TS_ROW_LEAST,
+    TS_ROW_MOST = TS_ROW_LEAST + TS_MAX_DIMS,
+    TS_KEEP_ROWS = TS_ROW_MOST + TS_MAX_DIMS
+};
+
+/* The rows of one fanout: the copies that open splits may still take, then the ways of each dimension. */
+enum { TS_ROW_SPARE, TS_ROW_WAYS, TS_FANOUT_ROWS = TS_ROW_WAYS + TS_MAX_DIMS };
+
+enum { TS_MAX_KEEPS = TS_MAX_LEVELS * TS_MAX_LEADS + TS_MAX_OPERANDS };
+enum { TS_MAX_ROWS = (TS_MAX_KEEPS + 1) * TS_KEEP_ROWS };
+
+typedef struct {
+    alignas(64) double rows[TS_MAX_ROWS][TS_LANES];
+    /* Results. `cycles` is infinite in a lane that cannot fit. Energy leaves out static power. */
+    alignas(64) double cycles[TS_LANES], energy_j[TS_LANES], held[TS_MAX_LEVELS][TS_LANES];
+
+    /* Where each group of rows starts. An extra operand shares its carrier's. */
+    int engine_row, fanout_rows[TS_MAX_LEVELS], keep_rows[TS_MAX_LEVELS][TS_MAX_OPERANDS];
+    int fanout_count;
+    int fanouts_above[TS_MAX_LEVELS + 1]; /* each level, and the engine at the target's depth */
+    double room[TS_MAX_LEVELS];           /* bytes of each memory that are not reserved */
+    ts_dim_set unsplit;                   /* dimensions that have splits still open, in every lane */
+} ts_batch;
+
+/* Fills in the results of the first `count` lanes, and perhaps of more. No mapping that completes a lane
+ * costs less. */
+typedef void ts_batch_bound(const ts_target *target, ts_batch *batch, int count);
+
+typedef struct {
+    const char *name;
+    ts_batch_bound *bound;
+} ts_batch_kernel;
+
+/* The kernels that this CPU can run, fastest first. They all give the same bits. Returns their number. */
+enum { TS_MAX_KERNELS = 3 };
+int ts_batch_kernels(ts_batch_kernel out[TS_MAX_KERNELS]);
+
+ts_batch_bound ts_batch_bound_avx512, ts_batch_bound_avx2;
+
+#endif

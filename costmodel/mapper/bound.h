@@ -1,0 +1,385 @@
+/* The body of ts_batch_bound, compiled once for each instruction set.
+ *
+ * Each count takes the end of a chunk's range that favours it: traffic and transfers the largest chunk, bytes
+ * held and the first tile the smallest. Splits are even and chunks nest, so the copies along a dimension have
+ * only two extents, and sums over them have closed forms. */
+#ifndef TS_COSTMODEL_MAPPER_BOUND_H
+#define TS_COSTMODEL_MAPPER_BOUND_H
+
+#include "costmodel/cost/ledger.h"
+#include "costmodel/mapper/batch.h"
+
+#include <math.h>
+
+/* What the splits make of each dimension, at one depth of fanouts. */
+typedef struct {
+    ts_lanes extent[TS_MAX_DIMS];  /* of the busiest copy */
+    ts_lanes above[TS_MAX_DIMS];   /* ways it has been split */
+    ts_lanes below[TS_MAX_DIMS];   /* ways it will be */
+    ts_lanes shorter[TS_MAX_DIMS]; /* copies whose extent is one less */
+    ts_lanes spare;                /* by which open splits may still divide the busiest copy's work */
+} split_depth;
+
+/* The tiles of one keep, along each dimension. */
+typedef struct {
+    ts_lanes largest, smallest; /* tile */
+    ts_lanes fewest, most;      /* tiles of the busiest copy */
+    ts_lanes lost;              /* copies that have one tile fewer, at most */
+} dim_tiles;
+
+typedef struct {
+    dim_tiles dims[TS_MAX_DIMS];
+    ts_lanes all[TS_MAX_DIMS], busiest[TS_MAX_DIMS]; /* copies that each flow adds up */
+    ts_lanes touched[TS_MAX_RANK];                   /* along each window, by all tiles */
+    ts_lanes rounds, tiles;
+} leg_tiles;
+
+typedef struct {
+    const ts_target *target;
+    const ts_problem *problem;
+    const ts_batch *batch;
+    int first_lane;
+    split_depth depths[TS_MAX_LEVELS];
+    dim_tiles engine[TS_MAX_DIMS];
+    ts_lanes engine_chunk[TS_MAX_DIMS]; /* where it is settled; else the whole extent */
+} bounder;
+
+TS_INLINE ts_lanes row(const bounder *b, int index) {
+    return *(const ts_lanes *)&b->batch->rows[index][b->first_lane];
+}
+
+TS_INLINE void split_dims(bounder *b) {
+    const ts_batch *batch = b->batch;
+    int count = batch->fanout_count;
+    b->depths[0].spare = ts_all(1);
+    for (int f = 0; f < count; f++)
+        b->depths[f + 1].spare = b->depths[f].spare * row(b, batch->fanout_rows[f] + TS_ROW_SPARE);
+    TS_FOR_EACH(d, b->problem->live) {
+        ts_lanes whole = ts_all((double)b->problem->dims[d].extent);
+        ts_lanes ways = ts_all(1);
+        b->depths[0].extent[d] = whole;
+        b->depths[0].above[d] = ways;
+        b->depths[0].shorter[d] = ts_all(0);
+        for (int f = 0; f < count; f++) {
+            split_depth *depth = &b->depths[f + 1];
+            ways *= row(b, batch->fanout_rows[f] + TS_ROW_WAYS + d);
+            depth->extent[d] = ts_ceiling(whole / ways);
+            depth->above[d] = ways;
+            depth->shorter[d] = ways * depth->extent[d] - whole;
+        }
+        b->depths[count].below[d] = ts_all(1);
+        for (int f = count - 1; f >= 0; f--)
+            b->depths[f].below[d] =
+                b->depths[f + 1].below[d] * row(b, batch->fanout_rows[f] + TS_ROW_WAYS + d);
+    }
+}
+
+TS_INLINE dim_tiles tile_dim(const bounder *b, const split_depth *depth, int first_row, int d) {
+    ts_lanes extent = depth->extent[d];
+    dim_tiles tiles = {.largest = ts_smaller(row(b, first_row + TS_ROW_MOST + d) * depth->below[d], extent),
+                       .smallest =
+                           ts_smaller(row(b, first_row + TS_ROW_LEAST + d) * depth->below[d], extent)};
+    tiles.fewest = ts_ceiling(extent / tiles.largest);
+    tiles.most = ts_ceiling(extent / tiles.smallest);
+    tiles.lost =
+        ts_if_less(extent - (tiles.fewest - 1) * tiles.largest, ts_all(2), depth->shorter[d], ts_all(0));
+    return tiles;
+}
+
+TS_INLINE ts_lanes tiles_over(const dim_tiles *tiles, ts_lanes copies) {
+    return copies * tiles->fewest - ts_smaller(tiles->lost, copies - 1);
+}
+
+/* No less than the sum over the tiles of what each has beyond `period`. */
+TS_INLINE ts_lanes beyond(const dim_tiles *tiles, ts_lanes copies, ts_lanes total, int64_t period) {
+    ts_lanes most = total - tiles_over(tiles, copies);
+    if (period > 1)
+        most = ts_positive(
+            ts_smaller(most - (double)(period - 1), total * (1 - (double)period / tiles->largest)));
+    return most;
+}
+
+TS_INLINE ts_lanes window_reach(const ts_window *window, const leg_tiles *leg, const ts_lanes *copies,
+                                const ts_lanes *extent) {
+    int d = window->axis.dim;
+    int w = window->axis.window;
+    if (w < 0)
+        return extent[d];
+    return extent[d] * extent[w] - beyond(&leg->dims[d], copies[d], extent[d], window->dim_period) *
+                                       beyond(&leg->dims[w], copies[w], extent[w], window->window_period);
+}
+
+/* Blocks that cover one copy's tiles: full tiles exactly, and the ragged ones by their volume. */
+TS_INLINE ts_lanes fold_blocks(const bounder *b, ts_fold fold, bool is_shorter) {
+    const split_depth *depth = &b->depths[b->batch->fanout_count];
+    ts_lanes one = ts_all(1);
+    ts_lanes turns = one, volume = one, tile = one, full = one, count = one, fewest = one;
+    TS_FOR_EACH(d, fold.dims) {
+        ts_lanes extent = depth->extent[d];
+        if (is_shorter)
+            extent = ts_larger(extent - ts_smaller(depth->shorter[d], one), one);
+        if (!ts_has(fold.folded, d)) {
+            turns *= extent;
+            continue;
+        }
+        ts_lanes chunk = ts_smaller(b->engine_chunk[d], extent);
+        ts_lanes tiles = ts_ceiling(extent / chunk);
+        volume *= extent;
+        tile *= chunk;
+        count *= tiles;
+        full *= ts_if_less(extent, tiles * chunk, tiles - 1, tiles);
+        fewest *= is_shorter ? ts_ceiling(extent / b->engine[d].largest) : b->engine[d].fewest;
+    }
+    double block = (double)fold.block;
+    ts_lanes blocks = full * ts_ceiling(tile / block) +
+                      ts_larger(count - full, ts_ceiling(ts_positive(volume - full * tile) / block));
+    return turns * ts_larger(blocks, fewest);
+}
+
+TS_INLINE ts_lanes rounds_of(const bounder *b, int operand, const dim_tiles *dims) {
+    ts_lanes rounds = ts_all(1);
+    TS_FOR_EACH(d, operand == TS_INPUT ? b->problem->coupled : 0)
+    rounds = ts_if_less(dims[d].largest, b->depths[0].extent[d], ts_all(2), rounds);
+    return rounds;
+}
+
+TS_INLINE void count_passes(ts_traffic *traffic, ts_dim_set absent, const dim_tiles *dims,
+                            const ts_lanes *copies) {
+    TS_FOR_EACH(d, absent) {
+        ts_lanes tiles = tiles_over(&dims[d], copies[d]);
+        traffic->passes *= tiles;
+        traffic->copies *= ts_smaller(tiles, copies[d]);
+    }
+}
+
+TS_INLINE ts_lanes volume_of(ts_dim_set dims, const split_depth *depth) {
+    ts_lanes volume = ts_all(1);
+    TS_FOR_EACH(d, dims)
+    volume *= depth->extent[d];
+    return volume;
+}
+
+TS_INLINE ts_lanes share_of(const bounder *b, int operand, const split_depth *depth) {
+    ts_dim_set dims = b->problem->operands[operand].dims;
+    ts_lanes whole = volume_of(dims, &b->depths[0]);
+    if (dims & b->batch->unsplit)
+        whole *= depth->spare;
+    return volume_of(dims, depth) / whole;
+}
+
+TS_INLINE ts_flow leg_flow(const bounder *b, int operand, const leg_tiles *leg, const split_depth *depth) {
+    const ts_operand *spec = &b->problem->operands[operand];
+    ts_dim_set absent = b->target->work.rereads[operand].dims;
+    ts_traffic all = {volume_of(spec->plain, &b->depths[0]), leg->rounds, ts_all(1)};
+    ts_traffic busiest = {volume_of(spec->plain, depth), leg->rounds, ts_all(1)};
+    for (int w = 0; w < spec->window_count; w++) {
+        all.sweep *= leg->touched[w];
+        busiest.sweep *=
+            ts_smaller(window_reach(&spec->windows[w], leg, leg->busiest, depth->extent), leg->touched[w]);
+    }
+    if (spec->dims & b->batch->unsplit)
+        busiest.sweep /= depth->spare;
+    count_passes(&all, absent, leg->dims, leg->all);
+    count_passes(&busiest, absent, leg->dims, leg->busiest);
+    ts_lanes share = operand == TS_OUTPUT ? share_of(b, operand, depth) : ts_all(1);
+    return ts_flow_of(b->target, operand, all, busiest, share, leg->tiles);
+}
+
+TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles *leg) {
+    const ts_operand *spec = &b->problem->operands[operand];
+    const split_depth *depth = &b->depths[b->batch->fanouts_above[level]];
+    int first_row = b->batch->keep_rows[level][operand];
+    ts_keep keep = {row(b, first_row + TS_ROW_KEPT),
+                    row(b, first_row + TS_ROW_MAYBE),
+                    row(b, first_row + TS_ROW_WAITS),
+                    row(b, first_row + TS_ROW_BUFFERS),
+                    ts_all(1),
+                    ts_all(1)};
+    leg->tiles = ts_all(1);
+    TS_FOR_EACH(d, b->problem->live & ~spec->ignored) {
+        leg->dims[d] = tile_dim(b, depth, first_row, d);
+        leg->all[d] = depth->above[d];
+        leg->busiest[d] = ts_all(1);
+        keep.transfers *= leg->dims[d].fewest;
+        if (ts_has(spec->dims, d))
+            leg->tiles *= leg->dims[d].most;
+        if (ts_has(spec->plain, d))
+            keep.tile_words *= leg->dims[d].smallest;
+    }
+    leg->rounds = rounds_of(b, operand, leg->dims);
+    keep.transfers *= leg->rounds;
+    for (int w = 0; w < spec->window_count; w++) {
+        const ts_window *window = &spec->windows[w];
+        ts_lanes needed = ts_all((double)window->needed);
+        ts_lanes words = leg->dims[window->axis.dim].smallest;
+        if (window->axis.window >= 0) {
+            ts_lanes taps = leg->dims[window->axis.window].smallest;
+            words = words * taps - ts_positive(words - (double)window->dim_period) *
+                                       ts_positive(taps - (double)window->window_period);
+        }
+        keep.tile_words *= ts_smaller(words, needed);
+        leg->touched[w] = ts_larger(
+            window_reach(window, leg, leg->all, b->depths[0].extent) - (double)window->padded_points, needed);
+    }
+    return keep;
+}
+
+TS_INLINE void cross_fanout(const bounder *b, int operand, const ts_stop *stop, leg_tiles *leg) {
+    const ts_operand *spec = &b->problem->operands[operand];
+    int first_row = b->batch->fanout_rows[b->batch->fanouts_above[stop->level]] + TS_ROW_WAYS;
+    TS_FOR_EACH(d, b->problem->live & ~spec->ignored & ~spec->plain) {
+        if (stop->shares && !ts_has(spec->dims, d))
+            leg->all[d] /= row(b, first_row + d);
+        else
+            leg->busiest[d] *= row(b, first_row + d);
+    }
+}
+
+/* Blocks of rereads over several copies, of which some are shorter than the busiest. */
+TS_INLINE ts_lanes reread_blocks(const bounder *b, ts_dim_set dims, const ts_lanes *copies, ts_lanes active,
+                                 const ts_lanes *blocks) {
+    const split_depth *depth = &b->depths[b->batch->fanout_count];
+    ts_lanes full = ts_all(1);
+    TS_FOR_EACH(d, dims)
+    full *= ts_larger(copies[d] - depth->shorter[d], ts_all(1));
+    return full * blocks[0] + ts_positive(active - full) * blocks[1];
+}
+
+/* The engine's own reads and writes, up to the feed. Returns the feed's stop, or -1 if it is the home. */
+TS_INLINE int engine_flows(const bounder *b, int operand, leg_tiles *leg, ts_route *route) {
+    const ts_path *path = &b->target->paths[operand];
+    const ts_operand *spec = &b->problem->operands[operand];
+    ts_fold rereads = b->target->work.rereads[operand];
+    bool by_blocks = rereads.block != INT64_MAX && rereads.dims;
+    const split_depth *depth = &b->depths[b->batch->fanout_count];
+    ts_lanes rounds = rounds_of(b, operand, b->engine);
+    ts_lanes blocks[2] = {ts_all(1), ts_all(1)};
+    if (by_blocks) {
+        blocks[0] = fold_blocks(b, rereads, false);
+        blocks[1] = fold_blocks(b, rereads, true);
+    }
+    TS_FOR_EACH(d, b->problem->live) {
+        leg->all[d] = depth->above[d];
+        leg->busiest[d] = ts_all(1);
+    }
+    bool may_shrink = by_blocks && (rereads.dims & b->batch->unsplit);
+    for (int s = path->stop_count;; s--, depth--) {
+        ts_traffic all = {volume_of(spec->dims, &b->depths[0]), rounds, ts_all(1)};
+        ts_traffic busiest = {volume_of(spec->dims, depth), rounds, ts_all(1)};
+        count_passes(&all, rereads.dims, b->engine, leg->all);
+        count_passes(&busiest, rereads.dims, b->engine, leg->busiest);
+        if (by_blocks) {
+            all.passes = rounds * reread_blocks(b, rereads.dims, leg->all, all.copies, blocks);
+            busiest.passes = rounds * reread_blocks(b, rereads.dims, leg->busiest, busiest.copies, blocks);
+        }
+        if (may_shrink || (spec->dims & b->batch->unsplit))
+            busiest.sweep /= depth->spare;
+        ts_lanes share = operand == TS_OUTPUT ? share_of(b, operand, depth) : ts_all(1);
+        route->flows[s] = ts_flow_of(b->target, operand, all, busiest, share, ts_all(1));
+        if (s == 0 || !path->stops[s - 1].is_fanout)
+            return s - 1;
+        cross_fanout(b, operand, &path->stops[s - 1], leg);
+        /* A later split may cut the rereads down to the first copy's. */
+        if (may_shrink && path->stops[s - 1].shares)
+            rounds *= depth[-1].spare / depth->spare;
+    }
+}
+
+TS_INLINE void choose_lanes(ts_lanes flag, ts_lanes *to, const ts_lanes *otherwise, int count) {
+    for (int i = 0; i < count; i++)
+        to[i] = ts_if(flag, to[i], otherwise[i]);
+}
+
+#define CHOOSE(flag, to, otherwise)                                                                          \
+    choose_lanes((flag), (ts_lanes *)(to), (const ts_lanes *)(otherwise),                                    \
+                 (int)(sizeof *(to) / sizeof(ts_lanes)))
+
+/* In the lanes that bypass a memory, the leg from below goes on. */
+TS_INLINE void choose_leg(const bounder *b, int operand, ts_lanes starts, leg_tiles *leg,
+                          const leg_tiles *below) {
+    const ts_operand *spec = &b->problem->operands[operand];
+    TS_FOR_EACH(d, b->problem->live & ~spec->ignored & ~spec->plain) {
+        CHOOSE(starts, &leg->dims[d], &below->dims[d]);
+        CHOOSE(starts, &leg->all[d], &below->all[d]);
+        CHOOSE(starts, &leg->busiest[d], &below->busiest[d]);
+    }
+    choose_lanes(starts, leg->touched, below->touched, spec->window_count);
+    CHOOSE(starts, &leg->rounds, &below->rounds);
+    CHOOSE(starts, &leg->tiles, &below->tiles);
+}
+
+TS_INLINE void bound_route(const bounder *b, int operand, ts_route *route) {
+    const ts_path *path = &b->target->paths[operand];
+    leg_tiles legs[2];
+    leg_tiles *leg = &legs[0];
+    route->remote = ts_all(1);
+    if (b->batch->fanouts_above[path->home] > 0)
+        route->remote = ts_remote_part(b->target, operand,
+                                       share_of(b, operand, &b->depths[b->batch->fanouts_above[path->home]]));
+    for (int s = engine_flows(b, operand, leg, route); s >= 0; s--) {
+        const ts_stop *stop = &path->stops[s];
+        const split_depth *depth = &b->depths[b->batch->fanouts_above[stop->level]];
+        const leg_tiles *below = leg;
+        if (stop->is_fanout) {
+            cross_fanout(b, operand, stop, leg);
+        } else {
+            leg = leg == legs ? legs + 1 : legs;
+            route->keeps[s] = start_leg(b, operand, stop->level, leg);
+        }
+        route->flows[s] = leg_flow(b, operand, leg, depth);
+        if (stop->is_fanout || stop->level == path->feed)
+            continue;
+        ts_lanes starts = route->keeps[s].kept + route->keeps[s].maybe;
+        CHOOSE(starts, &route->flows[s], &route->flows[s + 1]);
+        if (s > 0)
+            choose_leg(b, operand, starts, leg, below);
+    }
+}
+
+#undef CHOOSE
+
+TS_INLINE ts_engine_load bound_engine(bounder *b) {
+    const ts_work *work = &b->target->work;
+    const split_depth *depth = &b->depths[b->batch->fanout_count];
+    ts_engine_load load = {ts_all(1), ts_all(1), ts_all(1), ts_all(1)};
+    TS_FOR_EACH(d, b->problem->live) {
+        dim_tiles tiles = tile_dim(b, depth, b->batch->engine_row, d);
+        b->engine[d] = tiles;
+        b->engine_chunk[d] = ts_if_less(tiles.smallest, tiles.largest, depth->extent[d], tiles.largest);
+        load.fewest_tiles *= tiles.fewest;
+        load.most_tiles *= tiles.most;
+    }
+    for (int f = 0; f < work->fold_count; f++)
+        load.blocks *= fold_blocks(b, work->folds[f], false);
+    load.blocks /= depth->spare;
+    load.outputs = share_of(b, TS_OUTPUT, depth) * (double)b->problem->operands[TS_OUTPUT].elements;
+    return load;
+}
+
+TS_INLINE void bound_batch(const ts_target *target, ts_batch *batch, int count) {
+    bounder b;
+    ts_ledger ledger;
+    ts_route route;
+    b.target = target;
+    b.problem = target->problem;
+    b.batch = batch;
+    for (b.first_lane = 0; b.first_lane < count; b.first_lane += TS_LANE_WIDTH) {
+        split_dims(&b);
+        ts_engine_load engine = bound_engine(&b);
+        ts_ledger_open(target, &ledger);
+        for (int o = 0; o < b.problem->operand_count; o++) {
+            bound_route(&b, o, &route);
+            ts_charge_route(target, &ledger, o, &route);
+        }
+        ts_outcome outcome = ts_ledger_settle(target, &ledger, engine);
+        for (int level = 0; level < target->depth; level++) {
+            outcome.cycles =
+                ts_if_less(ts_all(batch->room[level]), ledger.held[level], ts_all(INFINITY), outcome.cycles);
+            *(ts_lanes *)&batch->held[level][b.first_lane] = ledger.held[level];
+        }
+        *(ts_lanes *)&batch->cycles[b.first_lane] = outcome.cycles;
+        *(ts_lanes *)&batch->energy_j[b.first_lane] = outcome.energy_j;
+    }
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* Finds the best mapping of one op by branch and bound. The result depends on the request alone: the limit
+ * is a count of steps, never a clock. */
+#ifndef TS_COSTMODEL_MAPPER_MAPPER_H
+#define TS_COSTMODEL_MAPPER_MAPPER_H
+
+#include "costmodel/cost/price.h"
+#include "costmodel/goal.h"
+#include "costmodel/mapper/pins.h"
+
+#include <stdatomic.h>
+
+/* Working memory for any number of searches on one thread. NULL if memory runs out. */
+typedef struct ts_mapper ts_mapper;
+ts_mapper *ts_mapper_new(void);
+void ts_mapper_free(ts_mapper *mapper);
+
+typedef struct {
+    double cycles, energy_j;
+} ts_estimate;
+
+typedef struct {
+    const ts_chip *chip;
+    const ts_problem *problem;
+    const ts_placement *placement;
+    const ts_pins *pins;    /* may be NULL */
+    ts_objective objective; /* not TS_MIN_BOTH */
+    ts_estimate rest;       /* for TS_MIN_EDP: what the rest of the graph adds to each factor */
+    ts_effort effort;
+    const atomic_bool *cancel; /* may be NULL */
+    int seed_count;            /* mappings to start from; those that are invalid here are passed over */
+    const ts_mapping *const *seeds;
+} ts_map_request;
+
+typedef struct {
+    ts_mapping mapping; /* its steps belong to the mapper, until its next search */
+    ts_cost cost;
+    double gap;          /* proven: the objective is at most 1 + gap times the best in the mapspace */
+    int64_t steps;       /* batches of bounds that it took */
+    int64_t short_bytes; /* after TS_EINFEASIBLE: what the memory in the message lacks, or 0 */
+} ts_map_result;
+
+/* TS_EINFEASIBLE says which of three it is: no engine runs the op, the smallest tiles do not fit, or the
+ * search ended without a mapping. */
+ts_status ts_map(ts_mapper *mapper, const ts_map_request *request, ts_map_result *out, ts_error *err);
+
+/* A time and an energy that no mapping goes below; both infinite if none can fit. */
+ts_estimate ts_map_bound(ts_mapper *mapper, const ts_map_request *request);
+
+#endif

@@ -1,0 +1,26 @@
+/* The parts of one op's mapping that a user has fixed. Zeroed, it fixes nothing. */
+#ifndef TS_COSTMODEL_MAPPER_PINS_H
+#define TS_COSTMODEL_MAPPER_PINS_H
+
+#include "costmodel/cost/target.h"
+
+typedef struct {
+    int64_t sizes[TS_MAX_DIMS]; /* a memory's tile, or a fanout's ways; 0 leaves one free */
+    int order_count;
+    uint8_t order[TS_MAX_DIMS]; /* of the loops over a memory's tiles, outermost first */
+    unsigned keeps, bypasses;   /* a bit for each operand that the memory must keep, or must not */
+    int buffers;
+} ts_level_pins;
+
+typedef struct {
+    unsigned barred_engines; /* a bit for each */
+    ts_level_pins levels[TS_MAX_LEVELS];
+} ts_pins;
+
+/* Whether they fix a tile, a split or an order. */
+bool ts_pins_shape_tiles(const ts_level_pins *pins);
+
+/* TS_EINPUT if no mapping of the target could honour them, whatever its tiles. */
+ts_status ts_pins_check(const ts_pins *pins, const ts_target *target, ts_error *err);
+
+#endif

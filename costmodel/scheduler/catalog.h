@@ -1,0 +1,87 @@
+/* The mappings found so far for one graph on one chip, shared between the stages that they suit.
+ *
+ * A variant is a problem with the homes of its operands. It is first mapped as if nothing else were on chip.
+ * A task is a variant with the room that is really left, and is mapped again only if that mapping overflows.
+ */
+#ifndef TS_COSTMODEL_SCHEDULER_CATALOG_H
+#define TS_COSTMODEL_SCHEDULER_CATALOG_H
+
+#include "base/index.h"
+#include "costmodel/mapper/mapper.h"
+#include "costmodel/scheduler/stages.h"
+
+typedef struct ts_found {
+    struct ts_found *next;
+    ts_mapping mapping;
+    ts_cost cost;
+    ts_objective objective; /* that it was searched for */
+    double gap;
+} ts_found;
+
+typedef struct {
+    const ts_stage *stage; /* the first that has it */
+    const ts_pins *pins;
+    ts_placement alone;
+    ts_estimate bound;
+    ts_found *found;
+    unsigned searched;                              /* a bit for each objective */
+    const ts_found *best_alone[TS_OBJECTIVE_COUNT]; /* once searched; NULL if nothing fits */
+} ts_variant;
+
+typedef struct {
+    ts_variant *variant;
+    ts_placement placement;
+    unsigned searched;
+} ts_task;
+
+/* How a pass of the scheduler ranks costs. Unlike a product, a weighted sum adds up over stages. */
+typedef struct {
+    ts_objective objective;
+    double j_per_cycle; /* for TS_MIN_EDP: what a cycle is worth */
+} ts_ranking;
+
+typedef struct {
+    const ts_chip *chip;
+    const ts_stages *stages;
+    ts_effort effort;
+    const atomic_bool *cancel;
+    ts_arena *arena;
+    ts_mapper *mapper;
+
+    ts_variant **variants;
+    ts_task *tasks;
+    int variant_count, task_count;
+    ts_index variant_index, task_index;
+    const ts_found **latest; /* for each shape and objective: the last found, a good start for the next */
+    ts_estimate *overheads;  /* for each shape: by how much that lay above its bound */
+} ts_catalog;
+
+/* The first six fields are set. */
+ts_status ts_catalog_init(ts_catalog *catalog, ts_error *err);
+
+/* The number of the task, or -1 if memory runs out. */
+int ts_catalog_task(ts_catalog *catalog, const ts_stage *stage, const ts_pins *pins,
+                    const ts_placement *placement);
+
+bool ts_ranks_before(ts_ranking ranking, ts_estimate a, ts_estimate b);
+
+/* The best mapping so far that fits the task, or NULL. */
+const ts_found *ts_task_best(const ts_catalog *catalog, const ts_task *task, ts_ranking ranking);
+
+/* Whether no further search for this objective is due. */
+bool ts_task_is_settled(const ts_catalog *catalog, const ts_task *task, ts_objective objective);
+
+/* What the task may come to cost: a lower bound if `must_bound`, else a guess from other homes of its
+ * problem. */
+ts_estimate ts_task_outlook(const ts_catalog *catalog, const ts_task *task, ts_ranking ranking,
+                            bool must_bound);
+
+/* Settles the task. That nothing fits is no failure. `rest` is as in ts_map_request. */
+ts_status ts_task_search(ts_catalog *catalog, ts_task *task, ts_objective objective, ts_estimate rest,
+                         ts_error *err);
+
+/* Runs the mapper for a placement, and keeps nothing. */
+ts_status ts_catalog_probe(ts_catalog *catalog, const ts_stage *stage, const ts_pins *pins,
+                           const ts_placement *placement, ts_map_result *out, ts_error *err);
+
+#endif

@@ -1,0 +1,34 @@
+/* Folds elementwise ops into the op that makes their input. */
+#ifndef TS_COSTMODEL_SCHEDULER_FUSION_H
+#define TS_COSTMODEL_SCHEDULER_FUSION_H
+
+#include "costmodel/cost/problem.h"
+
+enum { TS_MAX_FUSED_OPS = 32, TS_MAX_FUSED_TENSORS = TS_MAX_FUSED_OPS * TS_MAX_INPUTS };
+
+/* A tensor that an operand stands for. Constants of one shape travel together as one operand. */
+typedef struct {
+    int operand, tensor;
+} ts_operand_tensor;
+
+typedef struct {
+    ts_problem problem;
+    int op_count, ops[TS_MAX_FUSED_OPS]; /* in the graph's order; the first is the one that is tiled */
+    int tensor_count;
+    ts_operand_tensor tensors[TS_MAX_FUSED_TENSORS]; /* the first is the result */
+} ts_fused;
+
+typedef struct {
+    const ts_graph *graph;
+    int *first_reader; /* for each tensor, and one more: where its part of `readers` starts */
+    int *readers;      /* ops, in order */
+    bool *is_taken;    /* for each op: it belongs to a group already */
+} ts_fuser;
+
+ts_status ts_fuser_init(ts_fuser *fuser, const ts_graph *graph, ts_arena *arena, ts_error *err);
+
+/* Groups `op`, which is neither a view nor taken, with the longest run of maps and reshapes after it from
+ * which only the last result escapes. Marks them as taken. */
+ts_status ts_fuse_from(ts_fuser *fuser, int op, ts_fused *out, ts_error *err);
+
+#endif

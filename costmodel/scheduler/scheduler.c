@@ -1,0 +1,251 @@
+#include "costmodel/scheduler/scheduler.h"
+
+#include "base/checked.h"
+#include "costmodel/scheduler/lattice.h"
+#include "costmodel/scheduler/residency.h"
+#include "costmodel/scheduler/roofline.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+const char *const ts_without_names[TS_WITHOUT_COUNT] = {"fusion", "pipelines", "residency"};
+
+/* A round maps the tasks on the path that looks cheapest. With true bounds as the outlook, a path that needs
+ * no more mapping is the best. */
+static const struct {
+    int rounds, width;
+    bool must_bound;
+} EFFORTS[TS_EFFORT_COUNT] = {
+    [TS_EFFORT_QUICK] = {1, 8, false},
+    [TS_EFFORT_NORMAL] = {2, 32, false},
+    [TS_EFFORT_HIGH] = {16, 256, false},
+    [TS_EFFORT_EXACT] = {INT_MAX, 2048, true},
+};
+
+enum { MAX_NODES = 1 << 21 };
+
+typedef struct {
+    ts_catalog catalog;
+    ts_lattice lattice;
+    const ts_pins *const *pins;
+    ts_estimate *task_costs;
+    int *path;
+    double edp_j_per_cycle; /* the trade between energy and time at the latest mapping for their product */
+} planner;
+
+static const ts_ranking FASTEST = {TS_MIN_LATENCY, 0};
+static const ts_ranking LEANEST = {TS_MIN_ENERGY, 0};
+
+static ts_ranking balanced_at(ts_estimate cost) {
+    return (ts_ranking){TS_MIN_EDP, cost.cycles > 0 ? cost.energy_j / cost.cycles : 0};
+}
+
+/* The cheapest path that the mappings found so far allow. */
+static ts_estimate choose_path(planner *p, ts_ranking ranking) {
+    for (int t = 0; t < p->catalog.task_count; t++) {
+        const ts_found *best = ts_task_best(&p->catalog, &p->catalog.tasks[t], ranking);
+        p->task_costs[t] =
+            best ? (ts_estimate){best->cost.cycles, best->cost.energy_j} : (ts_estimate){INFINITY, INFINITY};
+    }
+    return ts_lattice_cheapest(&p->lattice, p->task_costs, ranking, p->path);
+}
+
+static ts_status search_path(planner *p, ts_ranking ranking, ts_estimate total, bool *was_settled,
+                             ts_error *err) {
+    ts_catalog *catalog = &p->catalog;
+    *was_settled = true;
+    for (int s = 0; s < p->lattice.stage_count; s++) {
+        ts_task *task = &catalog->tasks[p->path[s]];
+        if (ts_task_is_settled(catalog, task, ranking.objective))
+            continue;
+        *was_settled = false;
+        ts_estimate own = p->task_costs[p->path[s]];
+        ts_estimate rest = {total.cycles - own.cycles, fmax(0, total.energy_j - own.energy_j)};
+        TS_TRY(ts_task_search(catalog, task, ranking.objective, rest, err));
+        const ts_found *latest = task->variant->found;
+        if (latest)
+            p->edp_j_per_cycle =
+                (rest.energy_j + latest->cost.energy_j) / (rest.cycles + latest->cost.cycles);
+    }
+    return TS_OK;
+}
+
+static ts_status search_for(planner *p, ts_ranking ranking, ts_error *err) {
+    ts_catalog *catalog = &p->catalog;
+    bool is_done = false;
+    for (int round = 1; !is_done; round++) {
+        for (int t = 0; t < catalog->task_count; t++)
+            p->task_costs[t] =
+                ts_task_outlook(catalog, &catalog->tasks[t], ranking, EFFORTS[catalog->effort].must_bound);
+        ts_estimate total = ts_lattice_cheapest(&p->lattice, p->task_costs, ranking, p->path);
+        if (isinf(total.cycles))
+            break;
+        TS_TRY(search_path(p, ranking, total, &is_done, err));
+        is_done |= round >= EFFORTS[catalog->effort].rounds && isfinite(choose_path(p, ranking).cycles);
+    }
+    return TS_OK;
+}
+
+/* No path is left. Then the one with nothing on chip has a stage that fails, and that says why. */
+static ts_status fail_infeasible(planner *p, ts_schedule_set *out, ts_error *err) {
+    ts_catalog *catalog = &p->catalog;
+    const ts_stages *stages = catalog->stages;
+    const ts_residents none = {0};
+    int fullest = 0;
+    for (int s = 0; s < stages->stage_count; s++)
+        if (stages->stages[s].live_bytes > stages->stages[fullest].live_bytes)
+            fullest = s;
+    for (int i = -1; i < stages->stage_count; i++) {
+        int s = i < 0 ? fullest : i;
+        ts_placement placement;
+        ts_map_result result = {0};
+        ts_residents_place(&none, catalog->chip, stages, &stages->stages[s], &placement);
+        ts_status status = ts_placement_check(catalog->chip, &placement, &result.short_bytes, err);
+        if (status == TS_OK)
+            status = ts_catalog_probe(catalog, &stages->stages[s], p->pins[s], &placement, &result, err);
+        if (status != TS_OK) {
+            out->short_bytes = result.short_bytes;
+            ts_error_locate(err, "op '%s'", ts_stage_name(stages->graph, &stages->stages[s]));
+            return status;
+        }
+    }
+    return TS_FAIL(err, TS_EINFEASIBLE, "no schedule was found within the budget");
+}
+
+/* Adds the cheapest schedule under `ranking`, unless it is no slower or no leaner than the one before. */
+static ts_status add_schedule(planner *p, ts_ranking ranking, ts_arena *arena, ts_schedule_set *out,
+                              ts_error *err) {
+    const ts_catalog *catalog = &p->catalog;
+    ts_estimate cost = choose_path(p, ranking);
+    const ts_schedule *last = out->count ? &out->schedules[out->count - 1] : NULL;
+    if (last && (cost.cycles <= last->cycles || cost.energy_j >= last->metrics.energy_j))
+        return TS_OK;
+    ts_schedule *schedule = &out->schedules[out->count++];
+    schedule->segment_count = p->lattice.stage_count;
+    schedule->segments = TS_NEW(arena, ts_segment, schedule->segment_count);
+    if (!schedule->segments)
+        return TS_NO_MEMORY(err);
+    for (int s = 0; s < schedule->segment_count; s++) {
+        const ts_task *task = &catalog->tasks[p->path[s]];
+        const ts_found *found = ts_task_best(catalog, task, ranking);
+        ts_segment *segment = &schedule->segments[s];
+        *segment = (ts_segment){&catalog->stages->stages[s], task->placement, found->mapping, found->cost,
+                                found->objective == ranking.objective ? found->gap : -1};
+        segment->mapping.steps =
+            ts_arena_copy(arena, found->mapping.steps, (size_t)found->mapping.step_count, sizeof(ts_step));
+        if (!segment->mapping.steps)
+            return TS_NO_MEMORY(err);
+    }
+    return ts_schedule_total(catalog->chip, catalog->stages, schedule, err);
+}
+
+/* The least product lies on the convex hull of the trade-offs, where a cycle is worth energy over time. */
+static ts_ranking rank_by_product(planner *p) {
+    const ts_ranking starts[] = {FASTEST, LEANEST, {TS_MIN_EDP, p->edp_j_per_cycle}};
+    ts_ranking best = FASTEST;
+    double least = INFINITY;
+    for (int i = 0; i < TS_COUNT_OF(starts); i++) {
+        ts_estimate cost = choose_path(p, starts[i]);
+        ts_ranking ranking = balanced_at(cost);
+        cost = choose_path(p, ranking);
+        if (cost.cycles * cost.energy_j < least) {
+            least = cost.cycles * cost.energy_j;
+            best = ranking;
+        }
+    }
+    return best;
+}
+
+static ts_status plan(planner *p, const ts_schedule_options *options, ts_arena *arena, ts_schedule_set *out,
+                      ts_error *err) {
+    const ts_stages *stages = p->catalog.stages;
+    ts_lattice_options shape = {
+        p->pins, !(options->without & TS_WITHOUT_RESIDENCY),
+        (int)ts_min(EFFORTS[options->effort].width, MAX_NODES / (stages->stage_count + 1) + 1)};
+    TS_TRY(ts_catalog_init(&p->catalog, err));
+    TS_TRY(ts_lattice_build(&p->catalog, &shape, &p->lattice, err));
+    p->task_costs = TS_NEW(p->catalog.arena, ts_estimate, p->catalog.task_count);
+    p->path = TS_NEW(p->catalog.arena, int, stages->stage_count);
+    if (!p->task_costs || !p->path)
+        return TS_NO_MEMORY(err);
+
+    ts_objective objective = options->objective;
+    if (objective != TS_MIN_ENERGY)
+        TS_TRY(search_for(p, FASTEST, err));
+    if (objective != TS_MIN_LATENCY)
+        TS_TRY(search_for(p, LEANEST, err));
+    if (isinf(choose_path(p, FASTEST).cycles))
+        return fail_infeasible(p, out, err);
+    if (objective == TS_MIN_EDP) {
+        TS_TRY(search_for(p, rank_by_product(p), err));
+        return add_schedule(p, rank_by_product(p), arena, out, err);
+    }
+    TS_TRY(add_schedule(p, objective == TS_MIN_ENERGY ? LEANEST : FASTEST, arena, out, err));
+    if (objective != TS_MIN_BOTH)
+        return TS_OK;
+    TS_TRY(add_schedule(p, rank_by_product(p), arena, out, err));
+    return add_schedule(p, LEANEST, arena, out, err);
+}
+
+ts_status ts_schedule_stages(const ts_chip *chip, const ts_stages *stages, const ts_pins *const *pins,
+                             const ts_schedule_options *options, ts_arena *arena, ts_schedule_set *out,
+                             ts_error *err) {
+    ts_arena scratch = {0};
+    planner p = {
+        .catalog = {chip, stages, options->effort, options->cancel, &scratch, .mapper = ts_mapper_new()},
+        .pins = pins ? pins : TS_NEW(&scratch, const ts_pins *, stages->stage_count)};
+    *out = (ts_schedule_set){0};
+    ts_status status = p.catalog.mapper && p.pins ? plan(&p, options, arena, out, err) : TS_NO_MEMORY(err);
+    ts_mapper_free(p.catalog.mapper);
+    ts_arena_free(&scratch);
+    return status;
+}
+
+ts_status ts_schedule_graph(const ts_chip *chip, const ts_graph *graph, const ts_schedule_options *options,
+                            ts_arena *arena, ts_schedule_set *out, ts_error *err) {
+    ts_stages stages;
+    *out = (ts_schedule_set){0};
+    TS_TRY(ts_stages_build(graph, arena, &stages, err));
+    return ts_schedule_stages(chip, &stages, NULL, options, arena, out, err);
+}
+
+ts_status ts_schedule_bound(const ts_chip *chip, const ts_graph *graph, ts_metrics *out, ts_error *err) {
+    ts_arena arena = {0};
+    ts_stages stages;
+    ts_status status = ts_stages_build(graph, &arena, &stages, err);
+    if (status == TS_OK)
+        status = ts_roofline(chip, &stages, out, err);
+    ts_arena_free(&arena);
+    return status;
+}
+
+bool ts_schedule_format_warning(const ts_chip *chip, const ts_graph *graph, ts_error *warning) {
+    for (const ts_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
+        ts_problem problem;
+        if (op->kind != TS_OP_CONTRACTION || ts_problem_of_op(graph, op, &problem, warning) != TS_OK)
+            continue;
+        const char *instead = NULL; /* stays so on a chip with no matrix engine */
+        for (int e = 0; e < chip->engine_count; e++) {
+            ts_work work;
+            if (chip->engines[e].kind != TS_ENGINE_MATRIX)
+                continue;
+            instead = ts_work_plan(chip, e, &problem, &work) ? ts_elements[work.element].name
+                      : instead                              ? instead
+                                                             : "";
+            if (instead == ts_elements[problem.element].name) {
+                instead = NULL;
+                break;
+            }
+        }
+        if (!instead)
+            continue;
+        ts_error_set(warning, TS_OK,
+                     "the matrix engine of '%s' has no %s, so op '%s' and its like run %s%s; "
+                     "--dtype sets the model's format",
+                     chip->name, ts_elements[problem.element].name, op->name,
+                     *instead ? "as " : "on the vector engine", instead);
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,43 @@
+/* A graph as the scheduler sees it: stages that run one after another, and the storage that joins them.
+ * Nothing here depends on a chip. */
+#ifndef TS_COSTMODEL_SCHEDULER_STAGES_H
+#define TS_COSTMODEL_SCHEDULER_STAGES_H
+
+#include "costmodel/scheduler/fusion.h"
+
+/* Tensors that share bytes, because views join them. They have one home. */
+typedef struct {
+    int64_t bytes;
+    int first_stage, last_stage; /* that touch it */
+    bool is_external; /* it holds a weight, or an input or result of the graph, so it stays in the outermost
+                         memory */
+} ts_storage;
+
+typedef struct {
+    const ts_problem *problem; /* shared by equal stages */
+    int shape;                 /* the number of that problem */
+    int op_count, tensor_count;
+    const int *ops;
+    const ts_operand_tensor *tensors;
+    ts_storage *storages[TS_MAX_OPERANDS];
+    int64_t live_bytes; /* of all storage that is live while it runs, apart from the external */
+} ts_stage;
+
+typedef struct {
+    const ts_graph *graph;
+    int stage_count, shape_count;
+    ts_stage *stages;
+    int storage_count;
+    ts_storage *storages;
+    int64_t external_bytes;
+} ts_stages;
+
+/* Everything that it makes is in the arena. */
+ts_status ts_stages_build(const ts_graph *graph, ts_arena *arena, ts_stages *out, ts_error *err);
+
+/* The name of the op that a stage tiles. */
+static inline const char *ts_stage_name(const ts_graph *graph, const ts_stage *stage) {
+    return graph->ops[stage->ops[0]].name;
+}
+
+#endif

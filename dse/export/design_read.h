@@ -1,0 +1,18 @@
+/* Reads an exported design back. */
+#ifndef TS_DSE_EXPORT_DESIGN_READ_H
+#define TS_DSE_EXPORT_DESIGN_READ_H
+
+#include "hwspec/chip.h"
+
+#include <jansson.h>
+
+/* Checks the format and its version, and reads the chip. The caller releases *document, even after a failure.
+ */
+ts_status ts_design_read(const char *path, json_t **document, ts_chip *chip, int *workload_count,
+                         ts_error *err);
+
+/* *schedule is borrowed from the document, for ts_schedule_from_json. On success, free the graph. */
+ts_status ts_design_read_workload(const json_t *document, int index, ts_graph *graph, const json_t **schedule,
+                                  ts_error *err);
+
+#endif

@@ -1,0 +1,128 @@
+#include "dse/lua/pins.h"
+
+#include "base/suggest.h"
+#include "costmodel/cost/names.h"
+#include "costmodel/cost/target.h"
+#include "dse/lua/fields.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char EVERY_CONTRACTION[] = "*";
+
+typedef struct {
+    const ts_chip *chip;
+    const ts_problem *problem;
+    ts_problem_names names;
+} subject;
+
+/* A table from dimensions to sizes, on top of the stack. */
+static void read_sizes(const ts_fields *level, const char *key, const subject *of, int64_t *sizes) {
+    ts_label label = ts_field_label(level, key);
+    ts_fields dims = ts_fields_open(level->L, -1, label.text, of->names.dims, 0);
+    for (int d = 0; d < of->problem->dim_count; d++)
+        sizes[d] = ts_field_integer(&dims, of->names.dims[d], 1, INT64_MAX, 0);
+    lua_pop(level->L, 1);
+}
+
+static void read_order(const ts_fields *level, const subject *of, ts_level_pins *pins) {
+    lua_State *L = level->L;
+    ts_label label = ts_field_label(level, "order");
+    ts_dim_set seen = 0;
+    pins->order_count = ts_value_list(L, -1, label.text, 1, of->problem->dim_count);
+    for (int i = 0; i < pins->order_count; i++) {
+        lua_rawgeti(L, -1, i + 1);
+        int dim = ts_value_choice(L, -1, label.text, of->names.dims, of->problem->dim_count);
+        if (ts_has(seen, dim))
+            ts_lua_fail(L, "%s has '%s' twice", label.text, of->names.dims[dim]);
+        seen |= 1U << dim;
+        pins->order[i] = (uint8_t)dim;
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+}
+
+static void read_memory(lua_State *L, const char *what, const subject *of, int level, ts_level_pins *pins) {
+    ts_fields fields =
+        ts_fields_open(L, -1, what, (const char *[]){"tile", "order", "keep", "buffers", NULL}, 0);
+    if (level == ts_outermost_memory(of->chip) && of->chip->levels[level].instances == 1)
+        ts_lua_fail(
+            L,
+            "%s: it holds the tensors whole; pin the tiles and their order on the memory that they move to",
+            what);
+    if (ts_field_push(&fields, "tile"))
+        read_sizes(&fields, "tile", of, pins->sizes);
+    if (ts_field_push(&fields, "order"))
+        read_order(&fields, of, pins);
+    pins->buffers = (int)ts_field_integer(&fields, "buffers", 1, TS_MAX_BUFFERS, 0);
+    if (ts_field_present(&fields, "keep")) {
+        pins->keeps = ts_field_choices(&fields, "keep", of->names.operands, of->problem->lead_count, 0);
+        pins->bypasses = ~pins->keeps & ((1U << of->problem->lead_count) - 1);
+    }
+}
+
+static void read_fanout(lua_State *L, const char *what, const subject *of, int level, ts_level_pins *pins) {
+    const ts_fanout *fanout = &of->chip->levels[level].fanout;
+    ts_fields fields = ts_fields_open(L, -1, what, (const char *[]){"split", NULL}, 0);
+    if (ts_field_push(&fields, "split"))
+        read_sizes(&fields, "split", of, pins->sizes);
+    double ways = 1;
+    for (int d = 0; d < of->problem->dim_count; d++) {
+        if (pins->sizes[d] > of->problem->dims[d].extent)
+            ts_lua_fail(L, "%s: '%s' is %" PRId64 " long, and cannot be split %" PRId64 " ways", what,
+                        of->names.dims[d], of->problem->dims[d].extent, pins->sizes[d]);
+        ways *= pins->sizes[d] ? (double)pins->sizes[d] : 1;
+    }
+    if (ways > (double)fanout->columns * fanout->rows)
+        ts_lua_fail(L, "%s: the splits need %.0f copies, and there are %d", what, ways,
+                    fanout->columns * fanout->rows);
+}
+
+static void read_op(lua_State *L, const char *op, const subject *of, ts_pins *pins) {
+    const ts_chip *chip = of->chip;
+    const char *keys[TS_MAX_LEVELS + 2] = {"engine"};
+    memcpy(keys + 1, of->names.levels, sizeof of->names.levels);
+    const char *what = lua_pushfstring(L, "ts.tune: the pin of '%s'", op);
+    ts_fields fields = ts_fields_open(L, -2, what, keys, 0);
+    int engine = ts_field_choice(&fields, "engine", of->names.engines, chip->engine_count, -1);
+    pins->barred_engines = engine < 0 ? 0 : ~(1U << engine);
+    for (int level = 0; level < chip->level_count; level++) {
+        if (!ts_field_push(&fields, chip->levels[level].name))
+            continue;
+        ts_label label = ts_field_label(&fields, chip->levels[level].name);
+        if (chip->levels[level].kind == TS_LEVEL_MEMORY)
+            read_memory(L, label.text, of, level, &pins->levels[level]);
+        else
+            read_fanout(L, label.text, of, level, &pins->levels[level]);
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+}
+
+static void *allocate(lua_State *L, ts_arena *arena, size_t count, size_t size) {
+    void *memory = ts_arena_alloc(arena, count, size);
+    if (!memory)
+        ts_lua_raise(L, &(ts_error){TS_ENOMEM, "out of memory"});
+    return memory;
+}
+
+const ts_pins *const *ts_lua_read_pins(lua_State *L, int index, const ts_chip *chip, const ts_stages *stages,
+                                       ts_arena *arena) {
+    const ts_pins **all = allocate(L, arena, (size_t)stages->stage_count, sizeof(const ts_pins *));
+    const char **ops = allocate(L, arena, (size_t)stages->stage_count + 2, sizeof(const char *));
+    ops[0] = EVERY_CONTRACTION;
+    for (int s = 0; s < stages->stage_count; s++)
+        ops[s + 1] = ts_stage_name(stages->graph, &stages->stages[s]);
+    ts_fields fields = ts_fields_open(L, index, "ts.tune: 'pin'", ops, 0);
+    for (int s = 0; s < stages->stage_count; s++) {
+        const ts_problem *problem = stages->stages[s].problem;
+        if (!ts_field_push(&fields, ops[s + 1]) &&
+            !(problem->kind == TS_OP_CONTRACTION && ts_field_push(&fields, EVERY_CONTRACTION)))
+            continue;
+        ts_pins *pins = allocate(L, arena, 1, sizeof *pins);
+        read_op(L, ops[s + 1], &(subject){chip, problem, ts_names_of(chip, problem)}, pins);
+        all[s] = pins;
+        lua_pop(L, 1);
+    }
+    return all;
+}

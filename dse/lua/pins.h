@@ -1,0 +1,15 @@
+/* The `pin` option of ts.tune. */
+#ifndef TS_DSE_LUA_PINS_H
+#define TS_DSE_LUA_PINS_H
+
+#include "costmodel/mapper/pins.h"
+#include "costmodel/scheduler/stages.h"
+
+#include <lua.h>
+
+/* Reads a table from op names, or "*" for every contraction, to pins. Returns an entry for each stage, NULL
+ * where nothing is pinned, in the arena. Raises. */
+const ts_pins *const *ts_lua_read_pins(lua_State *L, int index, const ts_chip *chip, const ts_stages *stages,
+                                       ts_arena *arena);
+
+#endif

@@ -1,0 +1,106 @@
+/* ts.tune and ts.evaluate. */
+#include "costmodel/scheduler/scheduler.h"
+#include "dse/export/design_read.h"
+#include "dse/export/schedule_json.h"
+#include "dse/lua/chip.h"
+#include "dse/lua/fields.h"
+#include "dse/lua/graph.h"
+#include "dse/lua/json.h"
+#include "dse/lua/modules.h"
+#include "dse/lua/pins.h"
+
+static void check(lua_State *L, ts_status status, const char *function, ts_error *err) {
+    if (status == TS_OK)
+        return;
+    if (status != TS_ECANCELLED)
+        ts_error_locate(err, "%s", function);
+    ts_lua_raise(L, err);
+}
+
+static void push_schedule(lua_State *L, const ts_chip *chip, const ts_graph *graph,
+                          const ts_schedule *schedule) {
+    json_t **json = ts_lua_push_json_holder(L);
+    *json = ts_schedule_to_json(chip, graph, schedule);
+    if (!*json)
+        ts_lua_raise(L, &(ts_error){TS_ENOMEM, "out of memory"});
+    ts_lua_push_json(L, *json);
+    lua_remove(L, -2);
+    lua_pushnumber(L, chip->area_mm2);
+    lua_setfield(L, -2, "area_mm2");
+}
+
+static int tune(lua_State *L) {
+    lua_settop(L, 3);
+    const ts_graph *graph = ts_lua_check_graph(L, 1, "ts.tune: the first argument");
+    const ts_chip *chip = ts_lua_check_chip(L, 2, "ts.tune: the second argument");
+    ts_fields fields = ts_fields_open(
+        L, 3, "ts.tune", (const char *[]){"objective", "effort", "without", "pin", NULL}, TS_FIELDS_OPTIONAL);
+    ts_schedule_options options = {
+        .objective = (ts_objective)ts_field_choice(&fields, "objective", ts_objective_names, TS_MIN_BOTH,
+                                                   TS_MIN_LATENCY),
+        .effort =
+            (ts_effort)ts_field_choice(&fields, "effort", ts_effort_names, TS_EFFORT_COUNT, TS_EFFORT_NORMAL),
+        .without = ts_field_choices(&fields, "without", ts_without_names, TS_WITHOUT_COUNT, 0),
+        .cancel = ts_lua_cancel_flag(L)};
+    ts_arena *arena = ts_lua_push_arena(L);
+    ts_error err;
+    ts_stages stages;
+    ts_schedule_set found;
+    check(L, ts_stages_build(graph, arena, &stages, &err), "ts.tune", &err);
+    const ts_pins *const *pins =
+        ts_field_push(&fields, "pin") ? ts_lua_read_pins(L, -1, chip, &stages, arena) : NULL;
+    check(L, ts_schedule_stages(chip, &stages, pins, &options, arena, &found, &err), "ts.tune", &err);
+    push_schedule(L, chip, graph, &found.schedules[0]);
+    ts_arena_free(arena);
+    return 1;
+}
+
+static void push_evaluation(lua_State *L, const json_t *json, const ts_chip *chip, const ts_graph *graph,
+                            const char *place) {
+    ts_arena *arena = ts_lua_push_arena(L);
+    ts_error err;
+    ts_schedule schedule;
+    check(L, ts_schedule_from_json(json, chip, graph, arena, &schedule, &err), place, &err);
+    push_schedule(L, chip, graph, &schedule);
+    ts_arena_free(arena);
+    lua_remove(L, -2);
+}
+
+/* Returns a result for each workload of an exported design. */
+static int evaluate_file(lua_State *L) {
+    const char *path = ts_value_string(L, 1, "ts.evaluate: the path");
+    json_t **document = ts_lua_push_json_holder(L);
+    ts_chip *chip = ts_lua_push_empty_chip(L);
+    ts_error err;
+    int count = 0;
+    check(L, ts_design_read(path, document, chip, &count, &err), "ts.evaluate", &err);
+    luaL_checkstack(L, count + LUA_MINSTACK, "too many workloads");
+    for (int w = 0; w < count; w++) {
+        const char *place = lua_pushfstring(L, "ts.evaluate: %s: workloads[%d]", path, w);
+        ts_graph *graph = ts_lua_push_new_graph(L);
+        const json_t *schedule = NULL;
+        check(L, ts_design_read_workload(*document, w, graph, &schedule, &err), place, &err);
+        push_evaluation(L, schedule, chip, graph, place);
+        lua_insert(L, -3);
+        lua_pop(L, 2);
+    }
+    return count;
+}
+
+static int evaluate(lua_State *L) {
+    if (lua_gettop(L) == 1 && lua_type(L, 1) == LUA_TSTRING)
+        return evaluate_file(L);
+    lua_settop(L, 3);
+    const ts_graph *graph = ts_lua_check_graph(L, 1, "ts.evaluate: the first argument");
+    const ts_chip *chip = ts_lua_check_chip(L, 2, "ts.evaluate: the second argument");
+    if (!lua_istable(L, 3))
+        ts_value_fail(L, 3, "ts.evaluate: the third argument", "a schedule, or a table with a nest");
+    json_t **json = ts_lua_push_json_holder(L);
+    ts_lua_to_json(L, 3, "ts.evaluate", json);
+    push_evaluation(L, *json, chip, graph, "ts.evaluate");
+    return 1;
+}
+
+void ts_lua_open_tune(lua_State *L) {
+    luaL_setfuncs(L, (const luaL_Reg[]){{"tune", tune}, {"evaluate", evaluate}, {NULL, NULL}}, 0);
+}
