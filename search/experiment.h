@@ -53,7 +53,7 @@ typedef struct {
     const ts_chip *chip;
     int workload_count;
     ts_workload workloads[TS_MAX_WORKLOADS];
-    int handle; /* the builder's own */
+    void *handle; /* the builder's own */
 } ts_candidate;
 
 /* Sums over the workloads, by weight. */

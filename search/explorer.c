@@ -4,6 +4,7 @@
 #include "search/explorer.h"
 
 #include "base/checked.h"
+#include "base/clock.h"
 #include "base/pool.h"
 #include "search/evaluate.h"
 
@@ -11,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     TICK_MILLISECONDS = 100, /* between commits, reports and looks at the cancel flag */
@@ -56,9 +56,7 @@ struct explorer {
 };
 
 static int64_t milliseconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)(ts_clock_seconds() * 1000);
 }
 
 static int64_t front_id(const ts_trial *trial, int variant) {

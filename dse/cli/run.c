@@ -1,22 +1,146 @@
-/* tilescout run: runs a script. */
+/* tilescout run: runs a script, and shows the experiments in it. */
+#include "base/file.h"
+#include "base/pool.h"
 #include "dse/cli/commands.h"
+#include "dse/cli/progress.h"
+#include "dse/cli/summary.h"
+#include "dse/lua/arguments.h"
 #include "dse/lua/host.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    const ts_args *args;
+    ts_explore_host host;
+    ts_progress_bar bar;
+    bool has_explored;
+} runner;
+
+static void on_start(void *context, const ts_exploration *exploration) {
+    runner *self = context;
+    const ts_run_writer *run = exploration->run;
+    const ts_experiment *experiment = run->experiment;
+    int64_t size = ts_space_size(&experiment->space);
+    ts_short_text chips = ts_count_text(size);
+    if (size == INT64_MAX)
+        snprintf(chips.text, sizeof chips.text, "about 1e%.0f", ts_space_log10_size(&experiment->space));
+    fprintf(stderr, "%s '%s' in %s: a space of %s chips, strategy %s, seed %" PRIu64 ", effort %s\n",
+            run->id ? "Resuming" : "Starting", run->name, exploration->db, chips.text,
+            experiment->strategy->name, experiment->seed, ts_effort_names[experiment->effort]);
+    if (self->host.threads > experiment->window)
+        fprintf(stderr,
+                "Only %d of %d threads can work at once; a larger `window` in ts.explore allows more.\n",
+                experiment->window, self->host.threads);
+    self->has_explored = true;
+    ts_progress_bar_start(&self->bar);
+}
+
+static void on_progress(void *context, const ts_progress *progress) {
+    runner *self = context;
+    ts_progress_bar_update(&self->bar, progress);
+}
+
+static ts_status on_end(void *context, const ts_exploration *exploration, ts_status status, ts_error *err) {
+    runner *self = context;
+    ts_progress_bar_end(&self->bar);
+    if (status == TS_ECANCELLED)
+        fprintf(stderr, "The results so far are in %s, and the same command resumes the run.\n",
+                exploration->db);
+    return status == TS_OK ? ts_print_summary(exploration, ts_args_flag(self->args, "json"), err) : status;
+}
+
+static void run_script(lua_State *L, void *context) {
+    runner *self = context;
+    const char *path = self->host.script_path;
+    ts_lua_allow_exploring(L, &self->host);
+    ts_lua_load_file(L, path);
+    lua_call(L, 0, 0);
+    const char *unread = ts_lua_push_arguments(L, false);
+    if (unread[0])
+        fprintf(stderr, "tilescout: warning: %s never read%s\n", path, unread);
+    for (int i = 0; !self->has_explored && i < self->args->given_count; i++) {
+        const char *name = self->args->given[i].option->name;
+        if (strcmp(name, "json") != 0 && strcmp(name, "threads") != 0 && strcmp(name, "db") != 0)
+            fprintf(stderr, "tilescout: warning: --%s is for ts.explore, which %s never ran\n", name, path);
+    }
+}
+
+static ts_status read_options(const ts_args *args, ts_explore_host *host, ts_error *err) {
+    ts_overrides *overrides = &host->overrides;
+    int64_t threads = ts_usable_cpus();
+    *overrides = (ts_overrides){.db = ts_args_text(args, "db", NULL),
+                                .strategy = -1,
+                                .effort = -1,
+                                .seed = -1,
+                                .no_pruning = ts_args_flag(args, "no-prune")};
+    TS_TRY(ts_args_choice(args, "strategy", ts_strategy_names, TS_STRATEGY_COUNT, &overrides->strategy, err));
+    TS_TRY(ts_args_choice(args, "effort", ts_effort_names, TS_EFFORT_COUNT, &overrides->effort, err));
+    TS_TRY(ts_args_integer(args, "budget", 1, INT64_MAX, &overrides->budget, err));
+    TS_TRY(ts_args_integer(args, "seed", 0, INT64_MAX, &overrides->seed, err));
+    TS_TRY(ts_args_integer(args, "threads", 1, TS_MAX_THREADS, &threads, err));
+    host->threads = (int)threads;
+    host->run_name = ts_args_text(args, "name", NULL);
+    return host->run_name && !host->run_name[0] ? TS_FAIL(err, TS_EUSAGE, "--name is empty") : TS_OK;
+}
+
+/* NULL for a pipe, which only Lua may read, and for a file whose fault Lua is about to report. */
+static char *copy_script(const char *path) {
+    struct stat info;
+    char *text = NULL;
+    size_t size = 0;
+    ts_error ignored;
+    bool is_file = stat(path, &info) == 0 && S_ISREG(info.st_mode);
+    return is_file && ts_file_read(path, TS_LUA_FILE_BYTES, &text, &size, &ignored) == TS_OK ? text : NULL;
+}
+
 static ts_status run(const ts_args *args, ts_error *err) {
+    runner self = {.args = args,
+                   .host = {.script_path = args->words[0],
+                            .context = &self,
+                            .on_start = on_start,
+                            .on_progress = on_progress,
+                            .on_end = on_end}};
+    TS_TRY(read_options(args, &self.host, err));
     ts_lua_options options = {
         .cancel = &ts_interrupted, .words = args->words + 1, .word_count = args->word_count - 1};
     lua_State *L = NULL;
     TS_TRY(ts_lua_open(&options, &L, err));
-    ts_status status = ts_lua_run_file(L, args->words[0], err);
+    char *script = copy_script(args->words[0]);
+    self.host.script_text = script;
+    ts_status status = ts_lua_protect(L, run_script, &self, err);
     ts_lua_close(L);
+    free(script);
     return status;
 }
+
+static const ts_option options[] = {
+    {.name = "db", .value = "FILE", .help = "the database (default: results/NAME.db, after the experiment)"},
+    {.name = "name",
+     .value = "NAME",
+     .help = "the run's name (default: the experiment's, and the NAME=VALUE words)"},
+    {.name = "strategy", .value = "NAME", .help = "auto, grid, random or nsga2"},
+    {.name = "budget", .value = "N", .help = "chips to schedule in the whole run"},
+    {.name = "seed", .value = "N", .help = "of the strategy's random choices"},
+    {.name = "effort", .value = "LEVEL", .help = "quick, normal, high or exact"},
+    {.name = "threads", .value = "N", .help = "default: the CPUs that this process may use"},
+    {.name = "no-prune", .help = "schedule even the chips that a bound rules out"},
+    {.name = "json", .help = "print the counts as JSON in place of the front"},
+    {0},
+};
 
 const ts_command ts_command_run = {
     .name = "run",
     .usage = "SCRIPT [NAME=VALUE...]",
-    .summary = "run a Lua script",
+    .summary = "run or resume an experiment, or any Lua script",
+    .details =
+        "The script finds each NAME=VALUE in ts.args, and options take the place of its own settings.\n"
+        "Results are stored as they come: the same command resumes a stopped run, and a larger budget\n"
+        "extends a finished one.",
     .min_words = 1,
     .max_words = TS_ANY_WORDS,
+    .options = {options},
     .run = run,
 };

@@ -74,9 +74,18 @@ void ts_stored_run_free(ts_stored_run *run) {
     *run = (ts_stored_run){0};
 }
 
+json_t *ts_design_row_to_json(const ts_design_row *row, bool with_status) {
+    if (!with_status)
+        return json_pack("{sI sb sO sO}", "design", (json_int_t)row->design, "is_baseline", row->is_baseline,
+                         "params", row->params, "objectives", row->objectives);
+    return json_pack("{sI sb sO sO ss sb ss*}", "design", (json_int_t)row->design, "is_baseline",
+                     row->is_baseline, "params", row->params, "objectives", row->objectives, "status",
+                     row->status, "on_front", row->on_front, "reason", row->reason[0] ? row->reason : NULL);
+}
+
 #define ROWS                                                                                                 \
     "SELECT design, status, reason, on_front, is_baseline, params, ifnull(objectives, '{}') FROM results "   \
-    "WHERE run = ? AND "
+    "WHERE run = ?1 AND "
 
 static ts_status visit_rows(ts_store *store, int64_t run, ts_row_filter filter, ts_row_visitor visit,
                             void *context, ts_error *err) {
@@ -84,8 +93,10 @@ static ts_status visit_rows(ts_store *store, int64_t run, ts_row_filter filter, 
         [TS_ROWS_FRONT] = ROWS "on_front ORDER BY first_cost, design",
         [TS_ROWS_SCHEDULED] = ROWS "chip IS NOT NULL ORDER BY trial, variant",
         [TS_ROWS_BASELINE] = ROWS "trial = 0 AND is_baseline ORDER BY variant",
-        [TS_ROWS_NEAREST_MISS] = ROWS "status IN ('infeasible', 'failed') ORDER BY excess IS NULL, excess, "
-                                      "short_bytes IS NULL, short_bytes, design LIMIT 1"};
+        [TS_ROWS_NEAREST_MISS] = ROWS
+        "design = (SELECT CASE WHEN NOT EXISTS (SELECT 1 FROM results WHERE run = ?1 AND on_front) "
+        "THEN (SELECT design FROM results WHERE run = ?1 ORDER BY status = 'failed', excess IS NULL, excess, "
+        "short_bytes IS NULL, short_bytes, design LIMIT 1) END)"};
     sqlite3_stmt *row = NULL;
     TS_TRY(ts_sql_run(store, queries[filter], TS_SQL_VALUES(TS_SQL_INTEGER(run)), &row, err));
     while (row) {

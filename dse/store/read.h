@@ -22,7 +22,7 @@ typedef enum {
     TS_ROWS_FRONT,        /* best first in the first objective */
     TS_ROWS_SCHEDULED,    /* all that no bound ruled out, by number */
     TS_ROWS_BASELINE,     /* the baseline's designs */
-    TS_ROWS_NEAREST_MISS, /* the one design that came closest to being feasible */
+    TS_ROWS_NEAREST_MISS, /* if no design is feasible, the one that came closest */
 } ts_row_filter;
 
 /* Valid during the visit. */
@@ -34,6 +34,10 @@ typedef struct {
     json_t *params;
     json_t *objectives; /* empty unless the status is "ok" */
 } ts_design_row;
+
+/* A new object of design, is_baseline, params and objectives and, if asked, status, on_front and any reason.
+ * NULL if memory runs out. */
+json_t *ts_design_row_to_json(const ts_design_row *row, bool with_status);
 
 typedef ts_status (*ts_row_visitor)(void *context, const ts_design_row *row, ts_error *err);
 

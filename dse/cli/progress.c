@@ -1,0 +1,76 @@
+#include "dse/cli/progress.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define CLEAR_LINE "\r\033[K"
+
+enum { BAR_WIDTH = 20, LINE_BYTES = 160 };
+static const double FIRST_LINE_S = 5, LONGEST_GAP_S = 300;
+
+void ts_progress_bar_start(ts_progress_bar *bar) {
+    const char *terminal = getenv("TERM");
+    double now = ts_clock_seconds();
+    *bar = (ts_progress_bar){.is_terminal =
+                                 isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
+                             .start_s = now,
+                             .next_line_s = now + FIRST_LINE_S};
+}
+
+static ts_short_text time_left(const ts_progress_bar *bar, double share, double now) {
+    ts_short_text left = {""};
+    double seconds = (now - bar->start_s) * (1 - share) / (share - bar->start_share);
+    if (!(share > bar->start_share) || now - bar->start_s < 0.5)
+        return left;
+    if (seconds < 100)
+        snprintf(left.text, sizeof left.text, ", %.0f s left", ceil(seconds));
+    else if (seconds < 6000)
+        snprintf(left.text, sizeof left.text, ", %.0f min left", seconds / 60);
+    else
+        snprintf(left.text, sizeof left.text, ", %.3g h left", seconds / 3600);
+    return left;
+}
+
+/* A line that wraps cannot be drawn over, so it is cut to the terminal's width. */
+static void draw(double share, const char *words) {
+    char line[BAR_WIDTH + 3 + LINE_BYTES];
+    int filled = (int)(share * BAR_WIDTH);
+    snprintf(line, sizeof line, "[%*s] %s", BAR_WIDTH, "", words);
+    memset(line + 1, '#', (size_t)filled);
+    struct winsize size = {0};
+    int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+    fprintf(stderr, CLEAR_LINE "%.*s", width - 1, line);
+}
+
+void ts_progress_bar_update(ts_progress_bar *bar, const ts_progress *progress) {
+    double now = ts_clock_seconds();
+    if (progress->is_replaying || progress->evaluated == 0) {
+        if (progress->share_done > bar->start_share)
+            bar->start_s = now;
+        bar->start_share = progress->share_done;
+    }
+    char words[LINE_BYTES];
+    snprintf(words, sizeof words, "%3.0f%%  %s chips, front of %s%s", floor(100 * progress->share_done),
+             ts_count_text(progress->scheduled).text, ts_count_text(progress->front).text,
+             progress->is_replaying ? ", resuming" : time_left(bar, progress->share_done, now).text);
+    if (bar->is_terminal) {
+        draw(progress->share_done, words);
+        bar->is_drawn = true;
+    } else if (now >= bar->next_line_s) {
+        fprintf(stderr, "%s\n", words);
+        bar->next_line_s = now + fmin(LONGEST_GAP_S, fmax(FIRST_LINE_S, (now - bar->start_s) / 2));
+    }
+}
+
+void ts_progress_bar_end(ts_progress_bar *bar) {
+    if (bar->is_drawn)
+        fputs(CLEAR_LINE, stderr);
+    bar->is_drawn = false;
+}

@@ -1,0 +1,124 @@
+#include "dse/cli/summary.h"
+
+#include "base/text.h"
+#include "dse/cli/listing.h"
+#include "dse/cli/print.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_ROWS_SHOWN = 25 };
+
+static void warn_if_stalled(const ts_progress *progress) {
+    if (progress->end == TS_END_STALLED_WHERE)
+        fprintf(stderr,
+                "Stopped early: `where` rejected %s points in a row. Loosen it, or narrow the space.\n",
+                ts_count_text(progress->streak).text);
+    else if (progress->end == TS_END_STALLED_BOUND)
+        fprintf(stderr,
+                "Stopped early: %s chips in a row were ruled out, their bounds dominated or over a limit.\n",
+                ts_count_text(progress->streak).text);
+    else if (progress->scheduled + progress->ruled_out == 0)
+        fputs("No chip was tried: `where` rejected every point of the space.\n", stderr);
+}
+
+/* JSON cannot carry a path or name that is not UTF-8. */
+static const char *if_utf8(const char *text) {
+    return ts_text_is_utf8(text) ? text : NULL;
+}
+
+static ts_status print_json(const ts_exploration *exploration, ts_error *err) {
+    static const char *const ends[] = {[TS_END_BUDGET] = "budget",
+                                       [TS_END_SPACE] = "space",
+                                       [TS_END_STALLED_WHERE] = "stalled",
+                                       [TS_END_STALLED_BOUND] = "stalled"};
+    const ts_progress *progress = exploration->progress;
+    const ts_experiment *experiment = exploration->run->experiment;
+    return ts_print_json(
+        json_pack("{ss? ss? ss sI ss ss sI sI sI sI sI}", "db", if_utf8(exploration->db), "run",
+                  if_utf8(exploration->run->name), "strategy", experiment->strategy->name, "seed",
+                  (json_int_t)experiment->seed, "mode", "latency", "ended_by", ends[progress->end],
+                  "evaluated", (json_int_t)progress->evaluated, "scheduled", (json_int_t)progress->scheduled,
+                  "ruled_out", (json_int_t)progress->ruled_out, "rejected", (json_int_t)progress->refused,
+                  "front", (json_int_t)progress->front),
+        err);
+}
+
+static void print_counts(const ts_exploration *exploration) {
+    const ts_progress *progress = exploration->progress;
+    printf("Chips scheduled: %s", ts_count_text(progress->scheduled).text);
+    if (progress->evaluated < progress->scheduled)
+        printf(" (%s of them now)", ts_count_text(progress->evaluated).text);
+    if (progress->ruled_out)
+        printf(". Ruled out by a bound: %s", ts_count_text(progress->ruled_out).text);
+    if (progress->refused)
+        printf(". Rejected by `where`: %s", ts_count_text(progress->refused).text);
+    printf(". Designs on the front: %s.\n", ts_count_text(progress->front).text);
+}
+
+/* Prints a command, with the database's path as a shell wants it. */
+static void print_command(const char *command, const char *db) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
+    printf("  %s %s ", program_invocation_name, command);
+    if (db[strspn(db, plain)] == '\0') {
+        fputs(db, stdout);
+        return;
+    }
+    putchar('\'');
+    for (; *db; db++)
+        printf(*db == '\'' ? "'\\%c'" : "%c", *db);
+    putchar('\'');
+}
+
+static ts_status note_first(void *context, const ts_design_row *row, ts_error *err) {
+    (void)err;
+    int64_t *first = context;
+    if (*first == 0)
+        *first = row->design;
+    return TS_OK;
+}
+
+static ts_status print_front(const ts_exploration *exploration, const ts_stored_run *run, ts_error *err) {
+    ts_store *store = exploration->store;
+    int64_t total = exploration->progress->front;
+    if (total > MAX_ROWS_SHOWN)
+        printf("\n%d of them, evenly spaced:", MAX_ROWS_SHOWN);
+    putchar('\n');
+    TS_TRY(ts_print_listing(store, run, &(ts_listing){TS_LIST_TABLE, TS_ROWS_FRONT, MAX_ROWS_SHOWN, total},
+                            err));
+    if (exploration->run->baseline) {
+        puts("\nThe baseline:");
+        TS_TRY(ts_print_listing(store, run, &(ts_listing){.filter = TS_ROWS_BASELINE}, err));
+    }
+    int64_t first = 0;
+    TS_TRY(ts_store_visit(store, run->id, TS_ROWS_FRONT, note_first, &first, err));
+    puts("\nLatency and energy are of one inference, by the cost model. The figures rest on assumptions "
+         "about\n"
+         "the technology and the chip, which an export lists.\n\nNext:");
+    print_command("front", exploration->db);
+    putchar('\n');
+    print_command("export", exploration->db);
+    printf(" %" PRId64 " --format json -o design.json\n", first);
+    return TS_OK;
+}
+
+static ts_status print_text(const ts_exploration *exploration, ts_error *err) {
+    print_counts(exploration);
+    if (exploration->progress->front == 0)
+        return TS_OK;
+    ts_arena arena = {0};
+    ts_stored_run run;
+    ts_status status = ts_store_find_run(exploration->store, exploration->run->name, &arena, &run, err);
+    if (status == TS_OK)
+        status = print_front(exploration, &run, err);
+    ts_stored_run_free(&run);
+    ts_arena_free(&arena);
+    return status;
+}
+
+ts_status ts_print_summary(const ts_exploration *exploration, bool as_json, ts_error *err) {
+    warn_if_stalled(exploration->progress);
+    TS_TRY(as_json ? print_json(exploration, err) : print_text(exploration, err));
+    return ts_warn_if_infeasible(exploration->store, exploration->run->id, err);
+}

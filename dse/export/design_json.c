@@ -1,0 +1,89 @@
+#include "dse/export/design_json.h"
+
+#include "dse/export/chip_json.h"
+#include "dse/export/graph_json.h"
+#include "dse/export/schedule_json.h"
+
+static ts_status schedule_again(const ts_chip *chip, const ts_graph *graph,
+                                const ts_schedule_options *options, ts_arena *arena,
+                                ts_stored_workload *workload, ts_error *err) {
+    ts_schedule_set set;
+    TS_TRY(ts_schedule_graph(chip, graph, options, arena, &set, err));
+    const ts_schedule *schedule =
+        workload->choice >= 0 && workload->choice < set.count ? &set.schedules[workload->choice] : NULL;
+    if (!schedule || schedule->metrics.latency_s != workload->latency_s ||
+        schedule->metrics.energy_j != workload->energy_j)
+        return TS_FAIL(err, TS_EINPUT,
+                       "its schedule was not kept, and scheduling it again gives other figures than those "
+                       "stored; use the build of tilescout that made it");
+    workload->schedule = ts_schedule_to_json(chip, graph, schedule);
+    return workload->schedule ? TS_OK : TS_NO_MEMORY(err);
+}
+
+static ts_status restore(const ts_stored_design *design, const ts_schedule_options *options,
+                         ts_stored_workload *workload, ts_error *err) {
+    if (design->cost_model != TS_COST_MODEL_VERSION)
+        return TS_FAIL(
+            err, TS_EINPUT,
+            "its schedule was not kept, and it was priced by version %d of the cost model while this "
+            "is version %d; run the experiment again under another --name",
+            design->cost_model, TS_COST_MODEL_VERSION);
+    ts_chip chip;
+    ts_graph graph;
+    TS_TRY(ts_chip_from_json(design->chip, "chip", &chip, err));
+    TS_TRY(ts_graph_from_json(workload->graph, &graph, err));
+    ts_arena arena = {0};
+    ts_status status = schedule_again(&chip, &graph, options, &arena, workload, err);
+    ts_arena_free(&arena);
+    ts_graph_free(&graph);
+    return status;
+}
+
+ts_status ts_design_restore_schedules(ts_stored_design *design, const atomic_bool *cancel, ts_error *err) {
+    ts_schedule_options options = design->options;
+    options.cancel = cancel;
+    for (int i = 0; i < design->workload_count; i++)
+        if (!design->workloads[i].schedule)
+            TS_TRY(restore(design, &options, &design->workloads[i], err));
+    return TS_OK;
+}
+
+static json_t *workloads_to_json(const ts_stored_design *design) {
+    json_t *list = json_array();
+    for (int i = 0; i < design->workload_count; i++) {
+        const ts_stored_workload *workload = &design->workloads[i];
+        json_t *item = json_pack("{sO? sf sO sO}", "name", json_object_get(workload->graph, "name"), "weight",
+                                 workload->weight, "graph", workload->graph, "schedule", workload->schedule);
+        if (json_array_append_new(list, item) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
+json_t *ts_design_to_json(const ts_stored_design *design) {
+    const ts_totals *totals = &design->totals;
+    json_t *units = json_pack("{ss ss ss ss ss ss ss}", "time", "s", "energy", "J", "power", "W", "area",
+                              "mm2", "size", "B", "bandwidth", "B/s", "frequency", "Hz");
+    json_t *metrics =
+        json_pack("{sf sf sf sf sI sI}", "latency_s", totals->metrics.latency_s, "energy_j",
+                  totals->metrics.energy_j, "area_mm2", totals->area_mm2, "bound_s", totals->metrics.bound_s,
+                  "dram_bytes", (json_int_t)totals->metrics.dram_bytes, "macs", (json_int_t)totals->macs);
+    return json_pack("{ss si so si ss ss sI sO sO so sO so}", "format", TS_DESIGN_FORMAT, "format_version",
+                     TS_DESIGN_FORMAT_VERSION, "units", units, "cost_model", design->cost_model, "mode",
+                     "latency", "effort", ts_effort_names[design->options.effort], "design",
+                     (json_int_t)design->number, "params", design->params, "objectives", design->objectives,
+                     "metrics", metrics, "chip", design->chip, "workloads", workloads_to_json(design));
+}
+
+void ts_stored_design_free(ts_stored_design *design) {
+    json_decref(design->params);
+    json_decref(design->objectives);
+    json_decref(design->chip);
+    for (int i = 0; i < design->workload_count; i++) {
+        json_decref(design->workloads[i].graph);
+        json_decref(design->workloads[i].schedule);
+    }
+    *design = (ts_stored_design){0};
+}

@@ -1,0 +1,293 @@
+#include "dse/lua/callbacks.h"
+
+#include "base/hash.h"
+#include "dse/lua/chip.h"
+#include "dse/lua/fields.h"
+#include "dse/lua/graph.h"
+#include "dse/lua/json.h"
+#include "dse/lua/tracked.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* In the table of kept values: the parameters that anything has read, those that `workloads` has, and what
+ * that returned. */
+#define ALL_READS "reads"
+#define WORKLOAD_READS "workload reads"
+#define MEMO "memo"
+
+enum { MEMO_ENTRIES = 64, MAX_PROBES = 256, MAX_PROBE_TRIES = 20000 };
+
+typedef struct {
+    const ts_lua_experiment *self;
+    const ts_point *point;
+    bool allowed;
+    ts_built_point *built;
+    int objective;
+    const ts_totals *totals;
+    double value;
+} call;
+
+static void append_parameters(const call *job, ts_error *err) {
+    json_t *values = ts_named_space_values(&job->self->space, job->point);
+    const char *separator = " (with ";
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(values, name, value) {
+        char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+        ts_error_append(err, "%s%s = %s", separator, name, text ? text : "?");
+        free(text);
+        separator = ", ";
+    }
+    if (json_object_size(values) > 0)
+        ts_error_append(err, ")");
+    json_decref(values);
+}
+
+static ts_status protect(void (*body)(lua_State *L, void *context), call *job, ts_error *err) {
+    ts_status status = ts_lua_protect(job->self->L, body, job, err);
+    if (status != TS_OK && status != TS_ECANCELLED)
+        append_parameters(job, err);
+    return status;
+}
+
+/* A new table each time, so that no callback sees what another did to it. */
+static void push_values(lua_State *L, const call *job) {
+    json_t **values = ts_lua_push_json_holder(L);
+    *values = ts_named_space_values(&job->self->space, job->point);
+    if (!*values)
+        ts_lua_fail(L, "out of memory");
+    ts_lua_push_json(L, *values);
+    json_decref(*values);
+    *values = NULL;
+    lua_remove(L, -2);
+}
+
+/* Pushes a field of the kept table, at index 1, or what it returns if it is a function. */
+static void push_resolved(lua_State *L, const call *job, const char *field, const char *reads) {
+    if (lua_getfield(L, 1, field) != LUA_TFUNCTION)
+        return;
+    push_values(L, job);
+    luaL_getsubtable(L, 1, reads);
+    ts_lua_push_tracked(L, -2, -1);
+    lua_replace(L, -3);
+    lua_pop(L, 1);
+    lua_call(L, 1, 1);
+}
+
+static void admit(lua_State *L, void *context) {
+    call *job = context;
+    ts_lua_push_kept(job->self);
+    job->allowed = lua_getfield(L, 1, "where") == LUA_TNIL;
+    if (job->allowed)
+        return;
+    push_values(L, job);
+    lua_call(L, 1, 1);
+    job->allowed = lua_toboolean(L, -1);
+}
+
+ts_status ts_lua_admit(const ts_lua_experiment *self, const ts_point *point, bool *allowed, ts_error *err) {
+    call job = {.self = self, .point = point};
+    TS_TRY(protect(admit, &job, err));
+    *allowed = job.allowed;
+    return TS_OK;
+}
+
+/* Replaces the entry on top, a graph or { graph, weight = w }, with its graph. */
+static void add_workload(lua_State *L, ts_built_point *into) {
+    static const char *const names[] = {"weight", NULL};
+    int position = into->candidate.workload_count++;
+    char label[64];
+    snprintf(label, sizeof label, "ts.explore: workload %d", position + 1);
+    double weight = 1;
+    if (lua_istable(L, -1)) {
+        ts_fields fields = ts_fields_open(L, -1, label, names, TS_FIELDS_LIST);
+        if (fields.list_length != 1)
+            ts_lua_fail(L, "%s must be a graph, or { graph, weight = number }", label);
+        weight = ts_field_number(&fields, "weight", 1e-12, 1e12, 1);
+        lua_rawgeti(L, -1, 1);
+        lua_remove(L, -2);
+    }
+    const ts_graph *graph = ts_lua_check_graph(L, -1, label);
+    uint64_t weight_bits = 0;
+    memcpy(&weight_bits, &weight, sizeof weight);
+    into->candidate.workloads[position] = (ts_workload){graph, weight};
+    into->graph_hashes[position] = ts_graph_hash(graph);
+    into->workload_hash =
+        ts_hash_word(ts_hash_word(into->workload_hash, into->graph_hashes[position]), weight_bits);
+}
+
+/* Pushes a ts_built_point without a chip, which keeps its graphs alive. */
+static void push_new_workloads(lua_State *L, const call *job) {
+    push_resolved(L, job, "workloads", WORKLOAD_READS);
+    int given = lua_gettop(L);
+    bool is_list = lua_istable(L, given);
+    int count = is_list ? ts_value_list(L, given, "ts.explore: 'workloads'", 1, TS_MAX_WORKLOADS) : 1;
+    ts_built_point *made = lua_newuserdatauv(L, sizeof *made, count);
+    *made = (ts_built_point){0};
+    for (int i = 1; i <= count; i++) {
+        if (is_list)
+            lua_rawgeti(L, given, i);
+        else
+            lua_pushvalue(L, given);
+        add_workload(L, made);
+        lua_setiuservalue(L, given + 1, i);
+    }
+    lua_remove(L, given);
+}
+
+static bool was_read(lua_State *L, const char *reads, const char *name) {
+    luaL_getsubtable(L, 1, reads);
+    bool found = lua_getfield(L, -1, name) != LUA_TNIL;
+    lua_pop(L, 2);
+    return found;
+}
+
+/* A pure function gives the same for two points that agree in all that it has ever read. */
+static void push_memo_key(lua_State *L, const call *job) {
+    const ts_named_space *space = &job->self->space;
+    int32_t key[TS_MAX_PARAMETERS];
+    for (int i = 0; i < space->shape.count; i++)
+        key[i] = was_read(L, WORKLOAD_READS, space->parameters[i].name) ? job->point->index[i] : -1;
+    lua_pushlstring(L, (const char *)key, (size_t)space->shape.count * sizeof *key);
+}
+
+static void push_workloads(lua_State *L, const call *job) {
+    luaL_getsubtable(L, 1, MEMO);
+    int memo = lua_gettop(L);
+    push_memo_key(L, job);
+    if (lua_rawget(L, memo) == LUA_TNIL) {
+        int entries = 0;
+        for (; lua_next(L, memo); lua_pop(L, 1))
+            entries++;
+        if (entries >= MEMO_ENTRIES) {
+            lua_pushnil(L);
+            lua_setfield(L, 1, MEMO);
+            lua_gc(L, LUA_GCCOLLECT); /* the collector cannot see how large graphs are */
+        }
+        push_new_workloads(L, job);
+        push_memo_key(L, job);
+        lua_pushvalue(L, -2);
+        lua_rawset(L, memo);
+    }
+    lua_remove(L, memo);
+}
+
+static void build(lua_State *L, void *context) {
+    call *job = context;
+    ts_lua_push_kept(job->self);
+    lua_createtable(L, 2, 0);
+    push_workloads(L, job);
+    *job->built = *(const ts_built_point *)lua_touserdata(L, -1);
+    lua_rawseti(L, 2, 1);
+    push_resolved(L, job, "chip", ALL_READS);
+    job->built->candidate.chip = ts_lua_check_chip(L, 3, "ts.explore: what 'chip' gives");
+    lua_settop(L, 3);
+    lua_rawseti(L, 2, 2);
+    job->built->reference = luaL_ref(L, LUA_REGISTRYINDEX);
+}
+
+ts_status ts_lua_build(const ts_lua_experiment *self, const ts_point *point, ts_built_point *out,
+                       ts_error *err) {
+    return protect(build, &(call){.self = self, .point = point, .built = out}, err);
+}
+
+void ts_lua_release(const ts_lua_experiment *self, const ts_built_point *built) {
+    luaL_unref(self->L, LUA_REGISTRYINDEX, built->reference);
+}
+
+static void set_number(lua_State *L, const char *name, double value) {
+    lua_pushnumber(L, value);
+    lua_setfield(L, -2, name);
+}
+
+/* Each figure under the name that objectives use, and under the one that results use. */
+static void push_metrics(lua_State *L, const ts_totals *totals) {
+    lua_newtable(L);
+    for (ts_measure measure = 0; measure < TS_MEASURE_COUNT; measure++)
+        set_number(L, ts_measure_names[measure], ts_measure_of(totals, measure));
+    set_number(L, "latency_s", totals->metrics.latency_s);
+    set_number(L, "energy_j", totals->metrics.energy_j);
+    set_number(L, "bound_s", totals->metrics.bound_s);
+    set_number(L, "area_mm2", totals->area_mm2);
+    lua_pushinteger(L, totals->metrics.dram_bytes);
+    lua_setfield(L, -2, "dram_bytes");
+    lua_pushinteger(L, totals->macs);
+    lua_setfield(L, -2, "macs");
+}
+
+static void score(lua_State *L, void *context) {
+    call *job = context;
+    ts_lua_push_kept(job->self);
+    lua_rawgeti(L, 1, job->objective);
+    push_metrics(L, job->totals);
+    push_values(L, job);
+    lua_call(L, 2, 1);
+    if (lua_type(L, 2) != LUA_TNUMBER)
+        ts_value_fail(L, 2,
+                      lua_pushfstring(L, "ts.explore: the value of the objective '%s'",
+                                      job->self->experiment.objectives[job->objective].name),
+                      "a number");
+    job->value = lua_tonumber(L, 2);
+}
+
+ts_status ts_lua_score(const ts_lua_experiment *self, const ts_point *point, int objective,
+                       const ts_totals *totals, double *value, ts_error *err) {
+    call job = {.self = self, .point = point, .objective = objective, .totals = totals};
+    TS_TRY(protect(score, &job, err));
+    *value = job.value;
+    return TS_OK;
+}
+
+static void require_all_read(lua_State *L, void *context) {
+    const call *job = context;
+    const ts_named_space *space = &job->self->space;
+    ts_lua_push_kept(job->self);
+    for (int i = 0; i < space->shape.count; i++) {
+        const char *name = space->parameters[i].name;
+        if (was_read(L, ALL_READS, name) || was_read(L, WORKLOAD_READS, name))
+            continue;
+        push_values(L, job);
+        luaL_getsubtable(L, 1, ALL_READS);
+        const char *meant = ts_lua_push_meant_name(L, name, -2, -1);
+        ts_lua_fail(L, "ts.explore: neither the chip nor the workloads read the parameter '%s'%s", name,
+                    meant ? lua_pushfstring(L, "; did you mean '%s'?", meant) : "");
+    }
+}
+
+/* Every `count` tries go through all of a short list's values, in a shifted order. */
+static ts_point probe_point(const ts_space *space, int attempt) {
+    ts_point point = {0};
+    for (int i = 0; i < space->count; i++) {
+        uint64_t count = (uint64_t)space->parameters[i].count;
+        uint64_t round = count <= MAX_PROBES ? (uint64_t)attempt / count : (uint64_t)attempt;
+        point.index[i] =
+            (int32_t)((ts_hash_word(ts_hash_word(0, (uint64_t)i), round) % count + (uint64_t)attempt) %
+                      count);
+    }
+    return point;
+}
+
+/* A parameter may be read only for some values of another, so one point proves nothing. A point that fails to
+ * build proves nothing either, and is left for the run to report if it gets there. */
+ts_status ts_lua_check_parameters_read(const ts_lua_experiment *self, ts_error *err) {
+    ts_status verdict = TS_OK;
+    for (int attempt = 0, probes = 0; attempt < MAX_PROBE_TRIES && probes < MAX_PROBES; attempt++) {
+        ts_point point = probe_point(&self->experiment.space, attempt);
+        ts_built_point built;
+        ts_error ignored;
+        bool allowed = false;
+        if (ts_lua_admit(self, &point, &allowed, &ignored) != TS_OK)
+            return TS_OK;
+        if (!allowed)
+            continue;
+        if (ts_lua_build(self, &point, &built, &ignored) != TS_OK)
+            return TS_OK;
+        ts_lua_release(self, &built);
+        probes++;
+        verdict = ts_lua_protect(self->L, require_all_read, &(call){.self = self, .point = &point}, err);
+        if (verdict != TS_EINPUT)
+            break;
+    }
+    return verdict;
+}

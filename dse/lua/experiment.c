@@ -1,0 +1,170 @@
+#include "dse/lua/experiment.h"
+
+#include "base/suggest.h"
+#include "dse/lua/fields.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { DEFAULT_BUDGET = 500, DEFAULT_SEED = 1 };
+
+static const char *keep_text(ts_lua_experiment *self, const char *text) {
+    const char *copy = text ? ts_arena_printf(&self->arena, "%s", text) : NULL;
+    if (text && !copy)
+        ts_lua_fail(self->L, "out of memory");
+    return copy;
+}
+
+void ts_lua_push_kept(const ts_lua_experiment *self) {
+    lua_rawgetp(self->L, LUA_REGISTRYINDEX, self);
+}
+
+/* Pops the objective: a measure's name, or a function that is to be called `name`. */
+static void add_objective(ts_lua_experiment *self, const char *label, const char *name, bool maximize) {
+    lua_State *L = self->L;
+    ts_experiment *experiment = &self->experiment;
+    if (experiment->objective_count == TS_MAX_OBJECTIVES)
+        ts_lua_fail(L, "ts.explore: there may be at most %d objectives", TS_MAX_OBJECTIVES);
+    ts_criterion objective = {.measure = TS_MEASURE_CUSTOM, .maximize = maximize};
+    char numbered[32];
+    snprintf(numbered, sizeof numbered, "objective%d", experiment->objective_count + 1);
+    if (lua_isfunction(L, -1)) {
+        objective.name = keep_text(self, name ? name : numbered);
+        if (ts_name_index(objective.name, ts_measure_names, TS_MEASURE_COUNT) >= 0)
+            ts_lua_fail(L, "%s: '%s' is built in; give the function another name", label, objective.name);
+        ts_lua_push_kept(self);
+        lua_pushvalue(L, -2);
+        lua_rawseti(L, -2, experiment->objective_count);
+        lua_pop(L, 1);
+    } else if (name) {
+        ts_value_fail(L, -1, lua_pushfstring(L, "%s: '%s'", label, name), "a function of the metrics");
+    } else {
+        objective.measure = (ts_measure)ts_value_choice(L, -1, label, ts_measure_names, TS_MEASURE_COUNT);
+        objective.name = ts_measure_names[objective.measure];
+    }
+    for (int i = 0; i < experiment->objective_count; i++)
+        if (strcmp(experiment->objectives[i].name, objective.name) == 0)
+            ts_lua_fail(L, "ts.explore: the objective '%s' is given twice", objective.name);
+    experiment->objectives[experiment->objective_count++] = objective;
+    lua_pop(L, 1);
+}
+
+/* The listed ones in their order, then the named ones in that of their names. */
+static void read_objectives(ts_lua_experiment *self, const ts_fields *fields, const char *field,
+                            bool maximize) {
+    lua_State *L = self->L;
+    ts_label label = ts_field_label(fields, field);
+    if (!ts_field_push(fields, field))
+        return;
+    if (!lua_istable(L, -1)) {
+        add_objective(self, label.text, NULL, maximize);
+        return;
+    }
+    int table = lua_gettop(L);
+    const char *names[TS_MAX_OBJECTIVES + 1] = {NULL};
+    int named = ts_value_push_keys(L, table);
+    if (named > TS_MAX_OBJECTIVES)
+        ts_lua_fail(L, "ts.explore: there may be at most %d objectives", TS_MAX_OBJECTIVES);
+    for (int i = 0; i < named; i++) {
+        lua_rawgeti(L, table + 1, i + 1);
+        names[i] = ts_value_string(L, -1, label.text);
+        lua_pop(L, 1);
+    }
+    int listed = ts_fields_open(L, table, label.text, names, TS_FIELDS_LIST).list_length;
+    for (int i = 1; i <= listed; i++) {
+        lua_rawgeti(L, table, i);
+        add_objective(self, label.text, NULL, maximize);
+    }
+    for (int i = 0; i < named; i++) {
+        lua_getfield(L, table, names[i]);
+        add_objective(self, label.text, names[i], maximize);
+    }
+    lua_settop(L, table - 1);
+}
+
+static void read_limits(ts_lua_experiment *self, int index) {
+    static const ts_unit units[TS_MEASURE_COUNT] = {[TS_MEASURE_LATENCY] = TS_UNIT_SECONDS,
+                                                    [TS_MEASURE_ENERGY] = TS_UNIT_JOULES,
+                                                    [TS_MEASURE_AREA] = TS_UNIT_MM2,
+                                                    [TS_MEASURE_POWER] = TS_UNIT_WATTS,
+                                                    [TS_MEASURE_DRAM_BYTES] = TS_UNIT_BYTES};
+    const char *names[TS_MEASURE_COUNT + 1] = {NULL};
+    memcpy(names, ts_measure_names, sizeof ts_measure_names);
+    ts_fields fields = ts_fields_open(self->L, index, "ts.explore: 'limits'", names, 0);
+    for (int i = 0; i < TS_MEASURE_COUNT; i++) {
+        self->experiment.limits[i] = ts_field_quantity(&fields, names[i], units[i], 0);
+        if (self->experiment.limits[i] == 0 && ts_field_push(&fields, names[i]))
+            ts_value_fail(self->L, -1, ts_field_label(&fields, names[i]).text, "above 0");
+    }
+}
+
+static void read_search(ts_experiment *experiment, const ts_fields *fields, const ts_overrides *overrides) {
+    static const char *const features[] = {"fusion", "pipelines", "residency"};
+    int strategy = ts_field_choice(fields, "strategy", ts_strategy_names, TS_STRATEGY_COUNT, 0);
+    int effort = ts_field_choice(fields, "effort", ts_effort_names, TS_EFFORT_COUNT, TS_EFFORT_NORMAL);
+    int64_t seed = ts_field_integer(fields, "seed", 0, INT64_MAX, DEFAULT_SEED);
+    experiment->strategy = ts_strategy_at(overrides->strategy < 0 ? strategy : overrides->strategy);
+    experiment->effort = (ts_effort)(overrides->effort < 0 ? effort : overrides->effort);
+    experiment->seed = (uint64_t)(overrides->seed < 0 ? seed : overrides->seed);
+    int64_t budget = ts_field_integer(fields, "budget", 1, INT64_MAX,
+                                      experiment->strategy->is_exhaustive ? INT64_MAX : DEFAULT_BUDGET);
+    experiment->budget = overrides->budget ? overrides->budget : budget;
+    experiment->window = (int)ts_field_integer(fields, "window", 1, TS_MAX_WINDOW, TS_DEFAULT_WINDOW);
+    experiment->prune = ts_field_boolean(fields, "prune", true) && !overrides->no_pruning;
+    experiment->without = ts_field_choices(fields, "without", features, 3, 0);
+}
+
+static void keep_field(ts_lua_experiment *self, const ts_fields *fields, const char *name) {
+    ts_lua_push_kept(self);
+    if (ts_field_push(fields, name))
+        lua_setfield(self->L, -2, name);
+    lua_pop(self->L, 1);
+}
+
+void ts_lua_read_experiment(ts_lua_experiment *self, int index, const ts_overrides *overrides) {
+    static const char *const names[] = {"name",     "space",    "where",  "baseline", "chip",   "workloads",
+                                        "minimize", "maximize", "limits", "strategy", "budget", "seed",
+                                        "effort",   "without",  "window", "prune",    "db",     NULL};
+    lua_State *L = self->L;
+    ts_experiment *experiment = &self->experiment;
+    int top = lua_gettop(L);
+    ts_fields fields = ts_fields_open(L, index, "ts.explore", names, 0);
+    ts_field_require(&fields, "space");
+    ts_field_require(&fields, "chip");
+    ts_field_require(&fields, "workloads");
+    lua_newtable(L);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, self);
+    keep_field(self, &fields, "chip");
+    keep_field(self, &fields, "workloads");
+    keep_field(self, &fields, "where");
+    if (ts_field_push(&fields, "where") && !lua_isfunction(L, -1))
+        ts_value_fail(L, -1, "ts.explore: 'where'", "a function of the parameters");
+
+    self->name = keep_text(self, ts_field_string(&fields, "name", NULL));
+    self->db = keep_text(self, ts_field_string(&fields, "db", NULL));
+    if (overrides->db)
+        self->db = overrides->db;
+    ts_field_push(&fields, "space");
+    ts_lua_read_space(L, -1, &self->space);
+    experiment->space = self->space.shape;
+    if (ts_field_push(&fields, "baseline")) {
+        ts_lua_read_baseline(L, -1, &self->space);
+        experiment->baseline = &self->space.baseline_point;
+    }
+    read_objectives(self, &fields, "minimize", false);
+    read_objectives(self, &fields, "maximize", true);
+    if (experiment->objective_count == 0)
+        ts_lua_fail(
+            L, "ts.explore: there is no objective; write minimize = { \"latency\", \"energy\", \"area\" }");
+    if (ts_field_push(&fields, "limits"))
+        read_limits(self, -1);
+    read_search(experiment, &fields, overrides);
+    lua_settop(L, top);
+}
+
+void ts_lua_experiment_free(ts_lua_experiment *self) {
+    lua_pushnil(self->L);
+    lua_rawsetp(self->L, LUA_REGISTRYINDEX, self);
+    ts_named_space_free(&self->space);
+    ts_arena_free(&self->arena);
+}

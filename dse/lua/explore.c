@@ -1,0 +1,236 @@
+/* ts.explore: joins a script's callbacks and the store to the explorer. */
+#include "dse/lua/explore.h"
+
+#include "dse/lua/arguments.h"
+#include "dse/lua/callbacks.h"
+#include "dse/lua/host.h"
+#include "dse/lua/json.h"
+#include "dse/lua/modules.h"
+#include "dse/store/read.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define HOST "tilescout explore host"
+
+typedef struct {
+    const ts_explore_host *host;
+    int options; /* a reference to the script's table */
+    ts_lua_experiment script;
+    ts_store *store;
+    ts_run_writer run;
+    char *space_text, *baseline_text;
+    json_t *front;
+} session;
+
+/* What a candidate's handle points at. */
+typedef struct {
+    ts_built_point built;
+    ts_chip_text chip;
+} held_point;
+
+static ts_status admit(void *context, const ts_point *point, bool *allowed, ts_error *err) {
+    const session *self = context;
+    return ts_lua_admit(&self->script, point, allowed, err);
+}
+
+static ts_status score(void *context, const ts_point *point, int objective, const ts_totals *totals,
+                       double *value, ts_error *err) {
+    const session *self = context;
+    return ts_lua_score(&self->script, point, objective, totals, value, err);
+}
+
+static ts_status build(void *context, ts_trial *trial, ts_error *err) {
+    const session *self = context;
+    ts_built_point built;
+    TS_TRY(ts_lua_build(&self->script, &trial->point, &built, err));
+    held_point *held = malloc(sizeof *held);
+    if (!held || ts_chip_text_make(built.candidate.chip, &held->chip, err) != TS_OK) {
+        ts_lua_release(&self->script, &built);
+        free(held);
+        return TS_NO_MEMORY(err);
+    }
+    held->built = built;
+    trial->candidate = built.candidate;
+    trial->candidate.handle = held;
+    trial->chip_hash = held->chip.hash;
+    trial->workload_hash = built.workload_hash;
+    return TS_OK;
+}
+
+static void release(void *context, const ts_candidate *candidate) {
+    const session *self = context;
+    held_point *held = candidate->handle;
+    ts_lua_release(&self->script, &held->built);
+    ts_chip_text_free(&held->chip);
+    free(held);
+}
+
+static const char *params_text(const session *self, const ts_trial *trial, ts_arena *arena) {
+    json_t *values = ts_named_space_values(&self->script.space, &trial->point);
+    char *dumped = json_dumps(values, JSON_COMPACT);
+    const char *text = dumped ? ts_arena_printf(arena, "%s", dumped) : NULL;
+    free(dumped);
+    json_decref(values);
+    return text;
+}
+
+static ts_status recall(void *context, ts_trial *trial, ts_error *err) {
+    session *self = context;
+    ts_arena arena = {0};
+    const char *params = params_text(self, trial, &arena);
+    ts_status status =
+        params ? ts_store_recall(self->store, &self->run, params, trial, err) : TS_NO_MEMORY(err);
+    ts_arena_free(&arena);
+    return status;
+}
+
+static ts_status diverged(void *context, const char *change, ts_error *err) {
+    const session *self = context;
+    return ts_store_refuse(self->store, &self->run, change, err);
+}
+
+static ts_status record_in(session *self, const ts_batch *batch, ts_arena *arena, ts_error *err) {
+    ts_trial_text *texts = TS_NEW(arena, ts_trial_text, batch->trial_count);
+    if (!texts)
+        return TS_NO_MEMORY(err);
+    for (size_t i = 0; i < batch->trial_count; i++) {
+        const ts_trial *trial = batch->trials[i];
+        texts[i].params = params_text(self, trial, arena);
+        if (!texts[i].params)
+            return TS_NO_MEMORY(err);
+        if (trial->is_scheduled) {
+            const held_point *held = trial->candidate.handle;
+            texts[i].chip = &held->chip;
+            texts[i].graph_hashes = held->built.graph_hashes;
+        }
+    }
+    return ts_store_append(self->store, &self->run, batch, texts, err);
+}
+
+static ts_status record(void *context, const ts_batch *batch, ts_error *err) {
+    ts_arena arena = {0};
+    ts_status status = record_in(context, batch, &arena, err);
+    ts_arena_free(&arena);
+    return status;
+}
+
+static void report(void *context, const ts_progress *progress) {
+    const session *self = context;
+    self->host->on_progress(self->host->context, progress);
+}
+
+static void read_options(lua_State *L, void *context) {
+    session *self = context;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, self->options);
+    ts_lua_read_experiment(&self->script, 1, &self->host->overrides);
+    ts_error err;
+    if (ts_experiment_check(&self->script.experiment, &err) != TS_OK) {
+        ts_error_locate(&err, "ts.explore");
+        ts_lua_raise(L, &err);
+    }
+}
+
+/* The script's file name without its folder and ending. */
+static const char *script_stem(const char *path, ts_arena *arena) {
+    const char *slash = strrchr(path, '/');
+    const char *stem = slash ? slash + 1 : path;
+    const char *dot = strrchr(stem, '.');
+    return ts_arena_printf(arena, "%.*s", dot && dot != stem ? (int)(dot - stem) : (int)strlen(stem), stem);
+}
+
+/* Runs with other arguments are other runs, so the arguments are part of the name. */
+static void describe_run(lua_State *L, void *context) {
+    session *self = context;
+    const ts_explore_host *host = self->host;
+    ts_lua_experiment *script = &self->script;
+    ts_arena *arena = &script->arena;
+    ts_lua_check_argument_spelling(L);
+    const char *arguments = ts_lua_push_arguments(L, true);
+    const char *name = script->name ? script->name : script_stem(host->script_path, arena);
+    if (!script->db && name)
+        script->db = ts_store_default_path(name, arena);
+    self->space_text = json_dumps(script->space.description, JSON_COMPACT);
+    self->baseline_text = json_dumps(script->space.baseline, JSON_COMPACT);
+    self->run = (ts_run_writer){.name = host->run_name,
+                                .script = host->script_text,
+                                .arguments = ts_arena_printf(arena, "%s", arguments + (arguments[0] == ' ')),
+                                .experiment = &script->experiment,
+                                .space = self->space_text,
+                                .baseline = self->baseline_text};
+    if (!self->run.name && name)
+        self->run.name = ts_arena_printf(arena, "%s%s", name, arguments);
+    if (!self->run.name || !script->db || !self->space_text ||
+        (script->space.baseline && !self->baseline_text))
+        ts_lua_fail(L, "out of memory");
+}
+
+static ts_status add_to_front(void *front, const ts_design_row *row, ts_error *err) {
+    return json_array_append_new(front, ts_design_row_to_json(row, false)) == 0 ? TS_OK : TS_NO_MEMORY(err);
+}
+
+static ts_status run_experiment(session *self, ts_error *err) {
+    lua_State *L = self->script.L;
+    const ts_explore_host *host = self->host;
+    TS_TRY(ts_lua_protect(L, read_options, self, err));
+    TS_TRY(ts_lua_check_parameters_read(&self->script, err));
+    TS_TRY(ts_lua_protect(L, describe_run, self, err));
+    TS_TRY(ts_store_open(self->script.db, TS_STORE_WRITE, ts_lua_cancel_flag(L), &self->store, err));
+    TS_TRY(ts_store_resume(self->store, &self->run, err));
+
+    const ts_explorer_hooks hooks = {.context = self,
+                                     .admit = admit,
+                                     .build = build,
+                                     .release = release,
+                                     .score = score,
+                                     .stored_trials = self->run.trials,
+                                     .recall = recall,
+                                     .diverged = diverged,
+                                     .record = record,
+                                     .report = report};
+    ts_progress progress = {0};
+    const ts_exploration exploration = {self->script.db, self->store, &self->run, &progress};
+    host->on_start(host->context, &exploration);
+    ts_status status =
+        ts_explore(&self->script.experiment, &hooks, host->threads, ts_lua_cancel_flag(L), &progress, err);
+    if (status == TS_OK)
+        status = ts_store_touch(self->store, &self->run, err);
+    TS_TRY(host->on_end(host->context, &exploration, status, err));
+    self->front = json_array();
+    return ts_store_visit(self->store, self->run.id, TS_ROWS_FRONT, add_to_front, self->front, err);
+}
+
+static int explore(lua_State *L) {
+    lua_settop(L, 1);
+    lua_getfield(L, LUA_REGISTRYINDEX, HOST);
+    session self = {.host = lua_touserdata(L, -1), .script.L = L};
+    if (!self.host)
+        ts_lua_fail(L, "ts.explore works only in a script that `tilescout run` runs");
+    json_t **front = ts_lua_push_json_holder(L);
+    lua_pushvalue(L, 1);
+    self.options = luaL_ref(L, LUA_REGISTRYINDEX);
+
+    ts_error err;
+    ts_status status = run_experiment(&self, &err);
+    *front = self.front;
+    ts_store_close(self.store);
+    free(self.space_text);
+    free(self.baseline_text);
+    ts_lua_experiment_free(&self.script);
+    luaL_unref(L, LUA_REGISTRYINDEX, self.options);
+    if (status != TS_OK)
+        ts_lua_rethrow(L, &err);
+    ts_lua_push_json(L, *front);
+    return 1;
+}
+
+void ts_lua_open_explore(lua_State *L) {
+    lua_pushcfunction(L, explore);
+    lua_setfield(L, -2, "explore");
+}
+
+void ts_lua_allow_exploring(lua_State *L, const ts_explore_host *host) {
+    ts_lua_watch_arguments(L);
+    lua_pushlightuserdata(L, (void *)host);
+    lua_setfield(L, LUA_REGISTRYINDEX, HOST);
+}

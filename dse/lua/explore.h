@@ -1,0 +1,32 @@
+/* ts.explore, and what the command that runs a script lends it. */
+#ifndef TS_DSE_LUA_EXPLORE_H
+#define TS_DSE_LUA_EXPLORE_H
+
+#include "dse/lua/experiment.h"
+#include "dse/store/write.h"
+
+/* One call of ts.explore, as its audience sees it. */
+typedef struct {
+    const char *db;
+    ts_store *store;
+    const ts_run_writer *run;
+    const ts_progress *progress;
+} ts_exploration;
+
+typedef struct {
+    const char *script_path;
+    const char *script_text; /* may be NULL */
+    const char *run_name;    /* NULL: the experiment's name, and the arguments that the script has read */
+    ts_overrides overrides;
+    int threads;
+    void *context;
+    void (*on_start)(void *context, const ts_exploration *exploration);
+    void (*on_progress)(void *context, const ts_progress *progress);
+    /* Follows on_start, with the way that the run ended. It returns that status or an error of its own. */
+    ts_status (*on_end)(void *context, const ts_exploration *exploration, ts_status status, ts_error *err);
+} ts_explore_host;
+
+/* Lets scripts call ts.explore. `host` must outlive the state. May raise. */
+void ts_lua_allow_exploring(lua_State *L, const ts_explore_host *host);
+
+#endif

@@ -1,0 +1,70 @@
+---@meta
+-- Experiments.
+
+---@class tilescout
+local ts = {}
+
+---@class ts.Range
+
+---@alias ts.Measure "latency"|"energy"|"area"|"edp"|"power"|"dram_bytes"
+---@alias ts.Parameters table<string, any>
+---@alias ts.ObjectiveFunction fun(metrics: ts.Totals, p: ts.Parameters): number
+---@alias ts.Objectives ts.Measure|ts.ObjectiveFunction|table<integer|string, ts.Measure|ts.ObjectiveFunction>
+---@alias ts.Workloads ts.Graph|(ts.Graph|{ [1]: ts.Graph, weight: number? })[]
+
+---A design's figures in base units, summed over the workloads by weight.
+---@class ts.Totals
+---@field latency number
+---@field energy number
+---@field area number
+---@field edp number
+---@field power number
+---@field latency_s number
+---@field energy_j number
+---@field area_mm2 number
+---@field bound_s number
+---@field dram_bytes integer
+---@field macs integer
+
+---@class ts.Experiment
+---@field name? string By default, the script's.
+---@field space table<string, any[]|ts.Range>
+---@field where? fun(p: ts.Parameters): any Points for which it is false are skipped.
+---@field baseline? ts.Parameters A point that is always evaluated.
+---@field chip ts.Chip|fun(p: any): ts.Chip
+---@field workloads ts.Workloads|fun(p: ts.Parameters): ts.Workloads
+---@field minimize? ts.Objectives
+---@field maximize? ts.Objectives
+---@field limits? table<ts.Measure, ts.Quantity> The most that each may be.
+---@field strategy? "auto"|"grid"|"random"|"nsga2"
+---@field budget? integer Chips to schedule.
+---@field seed? integer
+---@field effort? "quick"|"normal"|"high"|"exact"
+---@field without? string|string[] Any of "fusion", "pipelines" and "residency".
+---@field window? integer The most chips that are scheduled at once.
+---@field prune? boolean
+---@field db? string
+
+---@class ts.FrontDesign
+---@field design integer
+---@field is_baseline boolean
+---@field params ts.Parameters
+---@field objectives table<string, number>
+
+---The whole numbers from `low` to `high`, both included. Quantities need a step.
+---@param low ts.Quantity
+---@param high ts.Quantity
+---@param step? ts.Quantity
+---@return ts.Range
+function ts.range(low, high, step) end
+
+---`low`, doubled as long as it does not pass `high`.
+---@param low ts.Quantity
+---@param high ts.Quantity
+---@return ts.Quantity[]
+function ts.pow2(low, high) end
+
+---Runs or resumes an experiment, and returns its Pareto front, best first in the first objective.
+---@param experiment ts.Experiment
+---@return ts.FrontDesign[]
+function ts.explore(experiment) end

@@ -1,0 +1,276 @@
+/* Storing results. */
+#include "dse/store/write.h"
+
+#include "base/hash.h"
+#include "dse/export/chip_json.h"
+#include "dse/export/graph_json.h"
+#include "dse/export/schedule_json.h"
+#include "dse/store/runs.h"
+#include "dse/store/sql.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The rows that all the designs of a trial share. */
+typedef struct {
+    int64_t run;
+    ts_sql_value chip, assumptions;
+    int64_t graphs[TS_MAX_WORKLOADS];
+} trial_rows;
+
+/* Releases the value. NULL if memory runs out, or ran out in making it. */
+static char *to_text(json_t *value) {
+    char *text = value ? json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY) : NULL;
+    json_decref(value);
+    return text;
+}
+
+static uint64_t hash_text(const char *text) {
+    return ts_hash_bytes(TS_HASH_START, text, strlen(text));
+}
+
+ts_status ts_chip_text_make(const ts_chip *chip, ts_chip_text *out, ts_error *err) {
+    json_t *value = ts_chip_to_json(chip);
+    out->assumptions = to_text(json_incref(json_object_get(value, "assumptions")));
+    json_object_del(value, "assumptions");
+    out->chip = to_text(value);
+    if (!out->chip || !out->assumptions) {
+        ts_chip_text_free(out);
+        return TS_NO_MEMORY(err);
+    }
+    out->hash = hash_text(out->chip);
+    return TS_OK;
+}
+
+void ts_chip_text_free(ts_chip_text *text) {
+    free(text->chip);
+    free(text->assumptions);
+    *text = (ts_chip_text){0};
+}
+
+static ts_status add_document(ts_store *store, uint64_t hash, const char *text, int64_t *id, ts_error *err) {
+    TS_TRY(ts_sql_run(store, "INSERT INTO documents (hash, json) VALUES (?, ?)",
+                      TS_SQL_VALUES(TS_SQL_INTEGER(hash), TS_SQL_TEXT(text)), NULL, err));
+    *id = sqlite3_last_insert_rowid(store->db);
+    return TS_OK;
+}
+
+static ts_status store_text(ts_store *store, uint64_t hash, const char *text, ts_sql_value *id,
+                            ts_error *err) {
+    sqlite3_stmt *row = NULL;
+    TS_TRY(ts_sql_run(store, "SELECT id FROM documents WHERE hash = ? AND json = ?",
+                      TS_SQL_VALUES(TS_SQL_INTEGER(hash), TS_SQL_TEXT(text)), &row, err));
+    *id = TS_SQL_INTEGER(row ? sqlite3_column_int64(row, 0) : 0);
+    return row ? TS_OK : add_document(store, hash, text, &id->integer, err);
+}
+
+/* Found by its hash alone, since its text is too dear to make for every trial. */
+static ts_status store_graph(ts_store *store, uint64_t hash, const ts_graph *graph, int64_t *id,
+                             ts_error *err) {
+    sqlite3_stmt *row = NULL;
+    TS_TRY(ts_sql_run(store, "SELECT id FROM documents WHERE hash = ?", TS_SQL_VALUES(TS_SQL_INTEGER(hash)),
+                      &row, err));
+    if (row) {
+        *id = sqlite3_column_int64(row, 0);
+        return TS_OK;
+    }
+    char *text = to_text(ts_graph_to_json(graph));
+    ts_status status = text ? add_document(store, hash, text, id, err) : TS_NO_MEMORY(err);
+    free(text);
+    return status;
+}
+
+static char *objectives_text(const ts_experiment *experiment, const ts_design *design) {
+    json_t *values = json_object();
+    for (int i = 0; i < experiment->objective_count; i++) {
+        if (json_object_set_new(values, experiment->objectives[i].name, json_real(design->objectives[i])) !=
+            0) {
+            json_decref(values);
+            return NULL;
+        }
+    }
+    return to_text(values);
+}
+
+static ts_status store_result(ts_store *store, const ts_run_writer *run, const ts_trial *trial, int variant,
+                              const char *params, const trial_rows *rows, ts_error *err) {
+    const ts_design *design = &trial->designs[variant];
+    const ts_metrics *metrics = &design->totals.metrics;
+    bool is_ok = design->status == TS_DESIGN_OK;
+    bool is_known = design->has_schedules;
+    char *objectives = is_ok ? objectives_text(run->experiment, design) : NULL;
+    if (is_ok && !objectives)
+        return TS_NO_MEMORY(err);
+    double costs[TS_MAX_OBJECTIVES] = {0};
+    ts_experiment_costs(run->experiment, design->objectives, costs);
+    const ts_sql_value values[] = {TS_SQL_INTEGER(rows->run),
+                                   TS_SQL_INTEGER(trial->number),
+                                   TS_SQL_INTEGER(variant),
+                                   TS_SQL_TEXT(params),
+                                   TS_SQL_INTEGER(run->baseline && trial->number == 0),
+                                   TS_SQL_INTEGER(trial->chip_hash),
+                                   TS_SQL_INTEGER(trial->workload_hash),
+                                   rows->chip,
+                                   rows->assumptions,
+                                   TS_SQL_TEXT(ts_design_status_names[design->status]),
+                                   is_ok ? TS_SQL_NULL : TS_SQL_TEXT(design->reason),
+                                   design->excess > 0 ? TS_SQL_REAL(design->excess) : TS_SQL_NULL,
+                                   design->short_bytes > 0 ? TS_SQL_INTEGER(design->short_bytes)
+                                                           : TS_SQL_NULL,
+                                   is_known ? TS_SQL_REAL(metrics->latency_s) : TS_SQL_NULL,
+                                   is_known ? TS_SQL_REAL(metrics->energy_j) : TS_SQL_NULL,
+                                   TS_SQL_REAL(design->totals.area_mm2),
+                                   is_known ? TS_SQL_REAL(metrics->bound_s) : TS_SQL_NULL,
+                                   is_known ? TS_SQL_INTEGER(metrics->dram_bytes) : TS_SQL_NULL,
+                                   is_known ? TS_SQL_INTEGER(design->totals.macs) : TS_SQL_NULL,
+                                   TS_SQL_TEXT(objectives),
+                                   is_ok ? TS_SQL_REAL(costs[0]) : TS_SQL_NULL,
+                                   TS_SQL_INTEGER(design->on_front)};
+    ts_status status = ts_sql_run(
+        store,
+        "INSERT INTO results (run, trial, variant, params, is_baseline, chip_hash, workload_hash, chip, "
+        "assumptions, status, reason, excess, short_bytes, latency_s, energy_j, area_mm2, bound_s, "
+        "dram_bytes, "
+        "macs, objectives, first_cost, on_front) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        values, NULL, err);
+    free(objectives);
+    return status;
+}
+
+static ts_status store_workloads(ts_store *store, const ts_trial *trial, const ts_design *design,
+                                 int64_t number, const trial_rows *rows, ts_error *err) {
+    for (int w = 0; w < trial->candidate.workload_count; w++) {
+        const ts_workload *workload = &trial->candidate.workloads[w];
+        const ts_schedule *schedule = &trial->schedules[w].schedules[design->choices[w]];
+        TS_TRY(ts_sql_run(store,
+                          "INSERT INTO workloads (design, position, name, weight, graph, choice, latency_s, "
+                          "energy_j) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                          TS_SQL_VALUES(TS_SQL_INTEGER(number), TS_SQL_INTEGER(w),
+                                        TS_SQL_TEXT(workload->graph->name), TS_SQL_REAL(workload->weight),
+                                        TS_SQL_INTEGER(rows->graphs[w]), TS_SQL_INTEGER(design->choices[w]),
+                                        TS_SQL_REAL(schedule->metrics.latency_s),
+                                        TS_SQL_REAL(schedule->metrics.energy_j)),
+                          NULL, err));
+        if (!design->on_front)
+            continue;
+        char *text = to_text(ts_schedule_to_json(trial->candidate.chip, workload->graph, schedule));
+        if (!text)
+            return TS_NO_MEMORY(err);
+        ts_status status = ts_sql_run(
+            store, "INSERT INTO schedules (design, position, json) VALUES (?, ?, ?)",
+            TS_SQL_VALUES(TS_SQL_INTEGER(number), TS_SQL_INTEGER(w), TS_SQL_TEXT(text)), NULL, err);
+        free(text);
+        TS_TRY(status);
+    }
+    return TS_OK;
+}
+
+/* `number` receives that of its last design. */
+static ts_status store_trial(ts_store *store, const ts_run_writer *run, int64_t run_id, const ts_trial *trial,
+                             const ts_trial_text *text, int64_t *number, ts_error *err) {
+    trial_rows rows = {.run = run_id};
+    if (trial->is_scheduled) {
+        const ts_chip_text *chip = text->chip;
+        TS_TRY(store_text(store, chip->hash, chip->chip, &rows.chip, err));
+        TS_TRY(store_text(store, hash_text(chip->assumptions), chip->assumptions, &rows.assumptions, err));
+        for (int w = 0; w < trial->candidate.workload_count; w++)
+            TS_TRY(store_graph(store, text->graph_hashes[w], trial->candidate.workloads[w].graph,
+                               &rows.graphs[w], err));
+    }
+    for (int i = 0; i < trial->design_count; i++) {
+        TS_TRY(store_result(store, run, trial, i, text->params, &rows, err));
+        *number = sqlite3_last_insert_rowid(store->db);
+        if (trial->designs[i].has_schedules)
+            TS_TRY(store_workloads(store, trial, &trial->designs[i], *number, &rows, err));
+    }
+    return TS_OK;
+}
+
+static ts_status store_batch(ts_store *store, const ts_run_writer *run, const ts_batch *batch,
+                             const ts_trial_text *texts, int64_t *id, ts_error *err) {
+    TS_TRY(ts_store_claim_run(store, run, ts_experiment_goal(run->experiment), (int64_t)batch->trial_count,
+                              id, err));
+    for (size_t i = 0; i < batch->displaced_count; i++) {
+        const ts_sql_value place[] = {TS_SQL_INTEGER(*id), TS_SQL_INTEGER(batch->displaced[i].trial),
+                                      TS_SQL_INTEGER(batch->displaced[i].variant)};
+        TS_TRY(ts_sql_run(store,
+                          "UPDATE results SET on_front = 0 WHERE run = ? AND trial = ? AND variant = ?",
+                          place, NULL, err));
+        TS_TRY(ts_sql_run(store,
+                          "DELETE FROM schedules WHERE design = "
+                          "(SELECT design FROM results WHERE run = ? AND trial = ? AND variant = ?)",
+                          place, NULL, err));
+    }
+    int64_t number = 0;
+    for (size_t i = 0; i < batch->trial_count; i++)
+        TS_TRY(store_trial(store, run, *id, batch->trials[i], &texts[i], &number, err));
+    return TS_OK;
+}
+
+ts_status ts_store_append(ts_store *store, ts_run_writer *run, const ts_batch *batch,
+                          const ts_trial_text *texts, ts_error *err) {
+    int64_t id = 0;
+    TS_TRY(ts_sql_begin(store, TS_STORE_WRITE, err));
+    TS_TRY(ts_sql_end(store, store_batch(store, run, batch, texts, &id, err), err));
+    run->id = id;
+    run->trials += (int64_t)batch->trial_count;
+    return TS_OK;
+}
+
+static ts_status find_free_name(ts_store *store, const char *stem, ts_arena *arena, const char **name,
+                                ts_error *err) {
+    *name = stem;
+    for (int64_t suffix = 2; *name; suffix++) {
+        sqlite3_stmt *row = NULL;
+        TS_TRY(ts_sql_run(store, "SELECT 1 FROM runs WHERE name = ?", TS_SQL_VALUES(TS_SQL_TEXT(*name)), &row,
+                          err));
+        if (!row)
+            return TS_OK;
+        *name = ts_arena_printf(arena, "%s #%" PRId64, stem, suffix);
+    }
+    return TS_NO_MEMORY(err);
+}
+
+static ts_status store_tune(ts_store *store, const ts_tune_result *result, const ts_chip_text *chip,
+                            ts_arena *arena, int64_t *number, ts_error *err) {
+    ts_experiment experiment = {
+        .objective_count = 3, .effort = result->options->effort, .without = result->options->without};
+    const ts_schedule_set set = {.count = 1, .schedules = {*result->schedule}};
+    const uint64_t graph_hash = ts_graph_hash(result->graph);
+    ts_trial trial = {
+        .chip_hash = chip->hash,
+        .workload_hash = graph_hash,
+        .is_scheduled = true,
+        .candidate = {.chip = result->chip, .workload_count = 1, .workloads = {{result->graph, 1}}},
+        .schedules = &set,
+        .design_count = 1};
+    ts_design *design = &trial.designs[0];
+    *design = (ts_design){.has_schedules = true,
+                          .totals = {result->schedule->metrics, result->graph->macs, result->chip->area_mm2},
+                          .on_front = true};
+    const ts_measure shown[] = {TS_MEASURE_LATENCY, TS_MEASURE_ENERGY, TS_MEASURE_AREA};
+    for (int i = 0; i < experiment.objective_count; i++) {
+        experiment.objectives[i] = (ts_criterion){.name = ts_measure_names[shown[i]], .measure = shown[i]};
+        design->objectives[i] = ts_measure_of(&design->totals, shown[i]);
+    }
+    const ts_trial_text text = {result->params ? result->params : "{}", chip, &graph_hash};
+    ts_run_writer run = {.experiment = &experiment, .space = "{}"};
+    TS_TRY(find_free_name(store, result->name, arena, &run.name, err));
+    TS_TRY(ts_store_claim_run(store, &run, result->options->objective, 1, &run.id, err));
+    return store_trial(store, &run, run.id, &trial, &text, number, err);
+}
+
+ts_status ts_store_add_tune(ts_store *store, const ts_tune_result *result, int64_t *design, ts_error *err) {
+    ts_chip_text chip;
+    TS_TRY(ts_chip_text_make(result->chip, &chip, err));
+    ts_arena arena = {0};
+    ts_status status = ts_sql_begin(store, TS_STORE_WRITE, err);
+    if (status == TS_OK)
+        status = ts_sql_end(store, store_tune(store, result, &chip, &arena, design, err), err);
+    ts_arena_free(&arena);
+    ts_chip_text_free(&chip);
+    return status;
+}
