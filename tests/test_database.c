@@ -1,0 +1,185 @@
+/* The database as a file: whose it is, who may touch it, and what `front` reads from it. */
+#include "base/checked.h"
+#include "tests/support/experiments.h"
+
+#include <glob.h>
+#include <sqlite3.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *light_script(void) {
+    return test_experiment("light.lua", "workloads = small.matmul('m', 64, 64, 64), budget = 12");
+}
+
+static const char *filled(const char *name) {
+    const char *db = test_path(name);
+    assert_int_equal(TILESCOUT("run", light_script(), "--db", db).status, 0);
+    return db;
+}
+
+static void assert_no_file_beside(const char *db) {
+    glob_t found;
+    assert_int_equal(glob(test_format("%s-*", db), 0, NULL, &found), GLOB_NOMATCH);
+    globfree(&found);
+}
+
+static void assert_left_alone(const char *db, const char *message) {
+    uint64_t before = test_file_hash(db);
+    assert_refused(TILESCOUT("run", light_script(), "--db", db), message);
+    assert_refused(TILESCOUT("front", db), message);
+    assert_refused(TILESCOUT("export", db, "1"), db);
+    assert_int_equal(test_file_hash(db), before);
+}
+
+static void other_files_are_refused_and_left_as_they_were(void **state) {
+    (void)state;
+    const char *foreign = test_path("foreign.db");
+    test_query(foreign,
+               "PRAGMA user_version = 1; CREATE TABLE runs (name); INSERT INTO runs VALUES ('theirs')");
+    assert_left_alone(foreign, "another program's database");
+    assert_no_file_beside(foreign);
+    assert_left_alone(test_write("notes.txt", test_format("%200s", "notes")), "not a database");
+
+    const char *newer = filled("newer.db");
+    test_query(newer, "PRAGMA user_version = 2");
+    assert_left_alone(newer, "a newer tilescout");
+    assert_no_file_beside(newer);
+}
+
+static void a_newer_version_that_is_still_in_the_log_is_refused(void **state) {
+    (void)state;
+    const char *db = filled("logged.db");
+    sqlite3 *writer = NULL;
+    assert_int_equal(sqlite3_open(db, &writer), SQLITE_OK);
+    sqlite3_db_config(writer, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    assert_int_equal(sqlite3_exec(writer, "PRAGMA user_version = 2", NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(writer);
+    assert_left_alone(db, "a newer tilescout");
+}
+
+static void a_damaged_file_is_named(void **state) {
+    (void)state;
+    const char *cut = filled("cut.db");
+    assert_int_equal(truncate(cut, 5000), 0);
+    assert_left_alone(cut, "damaged");
+    const char *edited = filled("edited.db");
+    test_query(edited, "UPDATE results SET params = '[oops'");
+    assert_refused(TILESCOUT("front", edited), "damaged");
+    assert_refused(TILESCOUT("export", edited, "1"), "damaged");
+}
+
+static void reading_creates_and_changes_nothing(void **state) {
+    (void)state;
+    const char *missing = test_path("missing.db");
+    assert_refused(TILESCOUT("front", missing), "No such file");
+    assert_refused(TILESCOUT("export", missing, "1"), "No such file");
+    assert_false(test_exists(missing));
+    assert_refused(TILESCOUT("front", test_write("empty.db", "")), "empty");
+    assert_string_equal(test_read(test_path("empty.db")), "");
+
+    const char *db = filled("new folder/what?#%41.db");
+    uint64_t before = test_file_hash(db);
+    assert_int_equal(TILESCOUT("front", db, "--all").status, 0);
+    assert_int_equal(TILESCOUT("export", db, "1").status, 0);
+    assert_int_equal(test_file_hash(db), before);
+    assert_no_file_beside(db);
+}
+
+static void writers_create_one_file_together(void **state) {
+    (void)state;
+    const char *db = test_path("shared.db");
+    const char *script = light_script();
+    test_process writers[8];
+    for (int i = 0; i < TS_COUNT_OF(writers); i++)
+        writers[i] = TILESCOUT_START("run", script, "--db", db, "--name", test_format("run %d", i), "--json");
+    for (int i = 0; i < TS_COUNT_OF(writers); i++)
+        assert_int_equal(test_count(test_wait(writers[i]), "evaluated"), 12);
+    assert_string_equal(
+        test_query(db, "SELECT count(DISTINCT run), count(DISTINCT run || params) FROM designs"), "8|96");
+    assert_string_equal(test_query(db, "SELECT count(DISTINCT chip) FROM results"), "12");
+    assert_string_equal(test_query(db, "SELECT count(DISTINCT graph) FROM workloads"), "1");
+}
+
+static void a_reader_does_not_hold_up_a_writer(void **state) {
+    (void)state;
+    const char *db = filled("read.db");
+    sqlite3 *reader = NULL;
+    assert_int_equal(sqlite3_open(db, &reader), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(reader, "BEGIN; SELECT * FROM designs", NULL, NULL, NULL), SQLITE_OK);
+    assert_int_equal(
+        test_count(TILESCOUT("run", light_script(), "--db", db, "--budget", "14", "--json"), "evaluated"), 2);
+    sqlite3_close(reader);
+}
+
+static const char *listed_designs(test_result result) {
+    json_t *list = test_json(result);
+    const char *text = "";
+    for (size_t i = 0; i < json_array_size(list); i++)
+        text = test_format("%s%s%lld", text, i ? ";" : "",
+                           json_integer_value(json_object_get(json_array_get(list, i), "design")));
+    json_decref(list);
+    return text;
+}
+
+static void the_command_the_view_and_brute_force_agree_on_the_front(void **state) {
+    (void)state;
+    const char *db = filled("front.db");
+    const char *name = "x'); DROP TABLE runs; --";
+    assert_int_equal(TILESCOUT("run", light_script(), "--db", db, "--name", name, "--budget", "48").status,
+                     0);
+    const char *front = listed_designs(TILESCOUT("front", db, "--json"));
+    assert_string_equal(front, test_query(db, "SELECT design FROM front"));
+    assert_string_equal(test_query(db, "SELECT DISTINCT run FROM front"), name);
+    assert_string_equal(front,
+                        test_query(db, "SELECT design FROM designs a WHERE run <> 'small' AND NOT EXISTS ("
+                                       "  SELECT 1 FROM designs b WHERE b.run = a.run"
+                                       "  AND b.latency_s <= a.latency_s AND b.energy_j <= a.energy_j"
+                                       "  AND b.area_mm2 <= a.area_mm2 AND (b.latency_s < a.latency_s"
+                                       "  OR b.energy_j < a.energy_j OR b.area_mm2 < a.area_mm2))"
+                                       "ORDER BY latency_s, design"));
+    assert_string_equal(listed_designs(TILESCOUT("front", db, "--json", "--all", "--run", "small")),
+                        test_query(db, "SELECT design FROM designs WHERE run = 'small' ORDER BY design"));
+    assert_string_equal(test_query(db, "SELECT design FROM schedules ORDER BY design"),
+                        test_query(db, "SELECT design FROM designs WHERE on_front ORDER BY design"));
+    assert_refused(TILESCOUT("front", db, "--run", "smal"), "did you mean 'small'?");
+}
+
+static void text_stays_text_in_csv(void **state) {
+    (void)state;
+    const char *db = test_path("csv.db");
+    const char *script =
+        test_experiment("csv.lua", "workloads = small.matmul('m', 8, 8, 8), strategy = 'grid', "
+                                   "space = { ['@tag'] = { '=1+1', 'a,\"b\"\\nc', -2 } }, "
+                                   "chip = function(p) return p['@tag'] and small.chip {} end, "
+                                   "minimize = { one = function() return 0.5 end }");
+    assert_int_equal(TILESCOUT("run", script, "--db", db).status, 0);
+    const char *csv = TILESCOUT("front", db, "--csv").out;
+    assert_contains(csv, "design,\"one\",\"'@tag\"\n1,0.5,\"'=1+1\"\n");
+    assert_contains(csv, ",0.5,\"a,\"\"b\"\"\nc\"\n");
+    assert_contains(csv, ",0.5,-2\n");
+}
+
+static void the_ready_queries_run(void **state) {
+    (void)state;
+    const char *db = filled("queries.db");
+    glob_t found;
+    assert_int_equal(glob("results/*.sql", 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        assert_true(strlen(test_query(db, test_read(found.gl_pathv[i]))) > 0);
+    globfree(&found);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(other_files_are_refused_and_left_as_they_were),
+        cmocka_unit_test(a_newer_version_that_is_still_in_the_log_is_refused),
+        cmocka_unit_test(a_damaged_file_is_named),
+        cmocka_unit_test(reading_creates_and_changes_nothing),
+        cmocka_unit_test(writers_create_one_file_together),
+        cmocka_unit_test(a_reader_does_not_hold_up_a_writer),
+        cmocka_unit_test(the_command_the_view_and_brute_force_agree_on_the_front),
+        cmocka_unit_test(text_stays_text_in_csv),
+        cmocka_unit_test(the_ready_queries_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
