@@ -8,6 +8,22 @@ const char *const ts_measure_names[TS_MEASURE_COUNT] = {"latency", "energy", "ar
 const char *const ts_measure_units[TS_MEASURE_COUNT] = {"s", "J", "mm2", "J s", "W", "B"};
 const char *const ts_design_status_names[TS_DESIGN_STATUS_COUNT] = {"ok", "infeasible", "pruned", "failed"};
 
+ts_status ts_experiment_check(const ts_experiment *experiment, ts_error *err) {
+    const double largest_whole_grid = 1e9;
+    const ts_search_problem problem = {&experiment->space, experiment->objective_count, experiment->seed};
+    void *state = NULL;
+    TS_TRY(ts_strategy_start(experiment->strategy, &problem, &state, err));
+    ts_strategy_stop(experiment->strategy, state);
+    double size = (double)ts_space_size(&experiment->space);
+    if (experiment->strategy->is_exhaustive && experiment->budget == INT64_MAX && size > largest_whole_grid)
+        return TS_FAIL(
+            err, TS_ERANGE,
+            "the space has about %.2g chips, and a grid without a budget covers at most %.0g; give "
+            "a budget, or sample it with the strategy auto or random",
+            size, largest_whole_grid);
+    return TS_OK;
+}
+
 double ts_measure_of(const ts_totals *totals, ts_measure measure) {
     const ts_metrics *metrics = &totals->metrics;
     switch (measure) {

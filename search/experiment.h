@@ -99,6 +99,9 @@ typedef struct {
     ts_design designs[TS_MAX_SCHEDULES];
 } ts_trial;
 
+/* Refuses an experiment that its strategy cannot run, without running it. */
+ts_status ts_experiment_check(const ts_experiment *experiment, ts_error *err);
+
 double ts_measure_of(const ts_totals *totals, ts_measure measure);
 
 /* What to ask of the scheduler, given the objectives and limits. */

@@ -19,7 +19,6 @@ enum {
     STALL_REFUSED = 100000,  /* rejections in a row that stop a run */
     STALL_RULED_OUT = 10000,
     GRID_PATIENCE = 100, /* a grid meets rejections in long stretches, and gets past them */
-    MAX_UNBUDGETED_GRID = 1000000000,
 };
 
 typedef struct explorer explorer;
@@ -366,34 +365,6 @@ static ts_status search(explorer *self, ts_error *err) {
     return TS_OK;
 }
 
-static ts_status start_strategy(const ts_experiment *experiment, void **state, ts_error *err) {
-    const ts_search_problem problem = {.space = &experiment->space,
-                                       .objective_count = experiment->objective_count,
-                                       .seed = experiment->seed};
-    *state = calloc(1, experiment->strategy->state_size);
-    return *state ? experiment->strategy->init(*state, &problem, err) : TS_NO_MEMORY(err);
-}
-
-static void stop_strategy(const ts_experiment *experiment, void *state) {
-    if (state && experiment->strategy->release)
-        experiment->strategy->release(state);
-    free(state);
-}
-
-ts_status ts_experiment_check(const ts_experiment *experiment, ts_error *err) {
-    void *state = NULL;
-    ts_status status = start_strategy(experiment, &state, err);
-    stop_strategy(experiment, state);
-    int64_t size = ts_space_size(&experiment->space);
-    if (status == TS_OK && experiment->budget == INT64_MAX && size > MAX_UNBUDGETED_GRID)
-        return TS_FAIL(
-            err, TS_ERANGE,
-            "the space has about %.2g chips, and a grid without a budget covers at most %.0g; give a "
-            "budget, or sample it with the strategy auto or random",
-            (double)size, (double)MAX_UNBUDGETED_GRID);
-    return status;
-}
-
 ts_status ts_explore(const ts_experiment *experiment, const ts_explorer_hooks *hooks, int threads,
                      const atomic_bool *cancel, ts_progress *progress, ts_error *err) {
     *progress = (ts_progress){0};
@@ -404,7 +375,8 @@ ts_status ts_explore(const ts_experiment *experiment, const ts_explorer_hooks *h
                      .front.dimensions = experiment->objective_count,
                      .known.dimensions = experiment->objective_count,
                      .next_tick = milliseconds_now() + TICK_MILLISECONDS};
-    ts_status status = start_strategy(experiment, &self.strategy, err);
+    const ts_search_problem problem = {&experiment->space, experiment->objective_count, experiment->seed};
+    ts_status status = ts_strategy_start(experiment->strategy, &problem, &self.strategy, err);
     if (status == TS_OK)
         status = ts_pool_start((int)ts_min(threads, experiment->window), &self.pool, err);
     if (status == TS_OK)
@@ -423,7 +395,7 @@ ts_status ts_explore(const ts_experiment *experiment, const ts_explorer_hooks *h
 
     while (self.oldest)
         free_oldest(&self);
-    stop_strategy(experiment, self.strategy);
+    ts_strategy_stop(experiment->strategy, self.strategy);
     ts_front_free(&self.front);
     ts_front_free(&self.known);
     ts_arena_free(&self.batch_arena);

@@ -65,9 +65,6 @@ typedef struct {
     void (*report)(void *context, const ts_progress *progress);
 } ts_explorer_hooks;
 
-/* Refuses an experiment that its strategy cannot run, without running it. */
-ts_status ts_experiment_check(const ts_experiment *experiment, ts_error *err);
-
 /* `cancel` may be NULL. If a hook fails to build a point, the trials before it are recorded first. `progress`
  * is valid whatever the status. */
 ts_status ts_explore(const ts_experiment *experiment, const ts_explorer_hooks *hooks, int threads,

@@ -147,14 +147,15 @@ static int32_t cross(nsga2 *self, const ts_parameter *parameter, int32_t mother,
     return nearest_index((mother + father) / 2.0 + (after_mother ? offset : -offset), parameter);
 }
 
-/* Polynomial mutation by at least one step for ordered values, and any other value for the rest. */
+/* Polynomial mutation for ordered values, by a step or more unless at an end; any other value for the rest.
+ */
 static int32_t mutate(nsga2 *self, const ts_parameter *parameter, int32_t index) {
     if (parameter->count == 1)
         return index;
     if (!parameter->is_ordered)
         return (index + 1 + ts_sampler_below(&self->sampler, parameter->count - 1)) % parameter->count;
     double step = fmax(1, (1 - pow(uniform(self), 1 / (MUTATION_INDEX + 1))) * (parameter->count - 1));
-    bool upward = index == 0 || (index < parameter->count - 1 && uniform(self) < 0.5);
+    bool upward = uniform(self) < 0.5;
     return nearest_index(index + (upward ? step : -step), parameter);
 }
 

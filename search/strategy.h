@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool is_exhaustive; /* it needs no budget */
-    size_t state_size; /* the caller gives that many zeroed bytes, and calls `release` even if `init` fails */
+    size_t state_size;  /* `init` gets that many zeroed bytes, and `release` follows even if it fails */
     ts_status (*init)(void *state, const ts_search_problem *problem, ts_error *err);
     /* `found` is false once the space is used up. */
     ts_status (*ask)(void *state, ts_point *next, bool *found, ts_error *err);
@@ -39,5 +39,10 @@ extern const char *const ts_strategy_names[TS_STRATEGY_COUNT];
 
 /* The strategy for an index into ts_strategy_names. */
 const ts_strategy *ts_strategy_at(int index);
+
+/* Makes the state that `ask` and `tell` take, and frees it. Stopping takes NULL too. */
+ts_status ts_strategy_start(const ts_strategy *strategy, const ts_search_problem *problem, void **state,
+                            ts_error *err);
+void ts_strategy_stop(const ts_strategy *strategy, void *state);
 
 #endif

@@ -108,8 +108,7 @@ static void the_m100_experiment_starts_from_the_real_chip(void **state) {
     json_t *real = test_json(TILESCOUT("chips", "m100", "--json"));
     json_t *design = test_json(
         TILESCOUT("export", db, test_query(db, "SELECT min(design) FROM designs WHERE is_baseline")));
-    assert_non_null(json_object_get(real, "levels"));
-    assert_true(json_equal(json_object_get(real, "levels"),
+    assert_true(json_equal(json_object_get(json_object_get(real, "chip"), "levels"),
                            json_object_get(json_object_get(design, "chip"), "levels")));
     json_decref(real);
     json_decref(design);

@@ -1,9 +1,8 @@
 #include "base/hash.h"
-#include "search/explorer.h"
+#include "search/experiment.h"
 #include "tests/support/test.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { MAX_POINTS = 600, LAG = 16 };
 
@@ -42,9 +41,9 @@ static ts_feedback narrow_zdt1(const ts_space *space, const ts_point *point) {
 static const sequence *search(const ts_strategy *strategy, const ts_space *space, uint64_t seed,
                               problem judge, int budget) {
     static sequence out;
-    void *state = calloc(1, strategy->state_size);
+    void *state = NULL;
     ts_error err;
-    assert_ok(strategy->init(state, &(ts_search_problem){space, 2, seed}, &err), &err);
+    assert_ok(ts_strategy_start(strategy, &(ts_search_problem){space, 2, seed}, &state, &err), &err);
     bool found = true;
     for (out.count = 0; found && out.count < budget; out.count += found) {
         if (out.count >= LAG && strategy->tell) {
@@ -53,9 +52,7 @@ static const sequence *search(const ts_strategy *strategy, const ts_space *space
         }
         assert_ok(strategy->ask(state, &out.points[out.count], &found, &err), &err);
     }
-    if (strategy->release)
-        strategy->release(state);
-    free(state);
+    ts_strategy_stop(strategy, state);
     return &out;
 }
 

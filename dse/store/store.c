@@ -163,8 +163,8 @@ static ts_status create(ts_store *store, ts_arena *arena, ts_error *err) {
     TS_TRY(make_folders(store->path, err));
     ts_status status = connect_to_write(store, draft, err);
     disconnect(store);
-    if (status == TS_OK && link(draft, store->path) != 0)
-        errno = 0;
+    bool was_first = status == TS_OK && link(draft, store->path) == 0;
+    (void)was_first;
     unlink(draft);
     return status;
 }
