@@ -46,15 +46,29 @@ static void other_files_are_refused_and_left_as_they_were(void **state) {
     assert_no_file_beside(newer);
 }
 
-static void a_newer_version_that_is_still_in_the_log_is_refused(void **state) {
-    (void)state;
-    const char *db = filled("logged.db");
+/* Makes a change that stays in the write-ahead log, as after a kill. */
+static void leave_in_log(const char *db, const char *sql) {
     sqlite3 *writer = NULL;
     assert_int_equal(sqlite3_open(db, &writer), SQLITE_OK);
     sqlite3_db_config(writer, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    assert_int_equal(sqlite3_exec(writer, "PRAGMA user_version = 2", NULL, NULL, NULL), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(writer, sql, NULL, NULL, NULL), SQLITE_OK);
     sqlite3_close(writer);
+}
+
+static void a_newer_version_that_is_still_in_the_log_is_refused(void **state) {
+    (void)state;
+    const char *db = filled("logged.db");
+    leave_in_log(db, "PRAGMA user_version = 2");
     assert_left_alone(db, "a newer tilescout");
+}
+
+static void the_log_of_a_deleted_database_does_not_come_back(void **state) {
+    (void)state;
+    const char *db = filled("deleted.db");
+    leave_in_log(db, "UPDATE runs SET name = 'ghost'");
+    assert_int_equal(unlink(db), 0);
+    assert_string_equal(test_query(filled("deleted.db"), "SELECT name FROM runs; PRAGMA integrity_check"),
+                        "small;ok");
 }
 
 static void a_damaged_file_is_named(void **state) {
@@ -173,6 +187,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_files_are_refused_and_left_as_they_were),
         cmocka_unit_test(a_newer_version_that_is_still_in_the_log_is_refused),
+        cmocka_unit_test(the_log_of_a_deleted_database_does_not_come_back),
         cmocka_unit_test(a_damaged_file_is_named),
         cmocka_unit_test(reading_creates_and_changes_nothing),
         cmocka_unit_test(writers_create_one_file_together),

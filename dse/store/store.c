@@ -152,19 +152,24 @@ static ts_status make_folders(char *path, ts_error *err) {
 }
 
 /* Builds the file under another name, so that it appears whole: no reader can catch it before the switch of
- * journals, and block that. If the link fails, a rival came first or there are no links here; either way the
- * ordinary opening goes on from there. */
+ * journals, and block that. Where this is given up, the ordinary opening does the work. */
 static ts_status create(ts_store *store, ts_arena *arena, ts_error *err) {
     uint64_t unique = 0;
     sqlite3_randomness(sizeof unique, &unique);
     const char *draft = ts_arena_printf(arena, "%s-%016llx", store->path, (unsigned long long)unique);
-    if (!draft)
+    const char *log = ts_arena_printf(arena, "%s-wal", store->path);
+    const char *journal = ts_arena_printf(arena, "%s-journal", store->path);
+    if (!draft || !log || !journal)
         return TS_NO_MEMORY(err);
+    /* SQLite discards what a deleted database left behind only on finding the file empty. */
+    if (access(log, F_OK) == 0 || access(journal, F_OK) == 0)
+        return TS_OK;
     TS_TRY(make_folders(store->path, err));
     ts_status status = connect_to_write(store, draft, err);
     disconnect(store);
-    bool was_first = status == TS_OK && link(draft, store->path) == 0;
-    (void)was_first;
+    /* Any other failure means that a rival came first, or that the file system has no links. */
+    if (status == TS_OK && link(draft, store->path) != 0 && errno == ENOSPC)
+        status = TS_FAIL(err, TS_EIO, "%s: %s", store->path, strerror(errno));
     unlink(draft);
     return status;
 }
