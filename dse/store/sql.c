@@ -36,11 +36,10 @@ ts_status ts_sql_fail(ts_store *store, ts_error *err) {
     case SQLITE_IOERR:
         if (system_error)
             return TS_FAIL(err, TS_EIO, "%s: %s (%s)", store->path, cause, strerror(system_error));
-        break;
+        return TS_FAIL(err, TS_EIO, "%s: %s; the disk may be full", store->path, cause);
     default:
-        break;
+        return TS_FAIL(err, TS_EIO, "%s: %s", store->path, cause);
     }
-    return TS_FAIL(err, TS_EIO, "%s: %s", store->path, cause);
 }
 
 static sqlite3_stmt *prepare(ts_store *store, const char *sql) {
