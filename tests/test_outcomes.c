@@ -1,6 +1,8 @@
 /* What a run stores and says about the chips that do not reach its front. */
 #include "tests/support/experiments.h"
 
+#include <string.h>
+
 #define TINY "workloads = small.matmul('layer', 64, 64, 64), strategy = 'grid', "
 
 /* A matrix engine that keeps a 16 x 16 tile of 4-byte sums in `accbuf`, and so needs 1,024 bytes there. */
@@ -84,6 +86,15 @@ static void a_failing_chip_function_keeps_the_results_before_it(void **state) {
     assert_string_equal(test_query(db, "SELECT count(DISTINCT params) FROM designs"), "2");
 }
 
+static void a_format_that_the_engine_lacks_is_warned_of_once(void **state) {
+    (void)state;
+    test_result result = explore(test_path("formats.db"),
+                                 TINY "space = { rows = { 8, 16 } }, "
+                                      "workloads = ts.load('matmul:m=8,n=8,k=8', { dtype = 'int4' })");
+    assert_contains(result.err, "has no int4");
+    assert_ptr_equal(strstr(strstr(result.err, "has no int4") + 1, "has no int4"), NULL);
+}
+
 static void a_script_that_explores_nothing_prints_only_its_own_words(void **state) {
     (void)state;
     test_result result =
@@ -121,6 +132,7 @@ int main(void) {
         cmocka_unit_test(ties_stay_and_failures_and_broken_limits_do_not),
         cmocka_unit_test(a_run_that_is_always_rejected_stops_and_says_why),
         cmocka_unit_test(a_failing_chip_function_keeps_the_results_before_it),
+        cmocka_unit_test(a_format_that_the_engine_lacks_is_warned_of_once),
         cmocka_unit_test(a_script_that_explores_nothing_prints_only_its_own_words),
         cmocka_unit_test(the_m100_experiment_starts_from_the_real_chip),
     };

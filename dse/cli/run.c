@@ -43,6 +43,12 @@ static void on_progress(void *context, const ts_progress *progress) {
     ts_progress_bar_update(&self->bar, progress);
 }
 
+static void on_warning(void *context, const char *message) {
+    runner *self = context;
+    ts_progress_bar_end(&self->bar);
+    fprintf(stderr, "tilescout: warning: %s\n", message);
+}
+
 static ts_status on_end(void *context, const ts_exploration *exploration, ts_status status, ts_error *err) {
     runner *self = context;
     ts_progress_bar_end(&self->bar);
@@ -102,6 +108,7 @@ static ts_status run(const ts_args *args, ts_error *err) {
                             .context = &self,
                             .on_start = on_start,
                             .on_progress = on_progress,
+                            .on_warning = on_warning,
                             .on_end = on_end}};
     TS_TRY(read_options(args, &self.host, err));
     ts_lua_options options = {

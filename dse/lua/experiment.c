@@ -99,7 +99,6 @@ static void read_limits(ts_lua_experiment *self, int index) {
 }
 
 static void read_search(ts_experiment *experiment, const ts_fields *fields, const ts_overrides *overrides) {
-    static const char *const features[] = {"fusion", "pipelines", "residency"};
     int strategy = ts_field_choice(fields, "strategy", ts_strategy_names, TS_STRATEGY_COUNT, 0);
     int effort = ts_field_choice(fields, "effort", ts_effort_names, TS_EFFORT_COUNT, TS_EFFORT_NORMAL);
     int64_t seed = ts_field_integer(fields, "seed", 0, INT64_MAX, DEFAULT_SEED);
@@ -111,7 +110,7 @@ static void read_search(ts_experiment *experiment, const ts_fields *fields, cons
     experiment->budget = overrides->budget ? overrides->budget : budget;
     experiment->window = (int)ts_field_integer(fields, "window", 1, TS_MAX_WINDOW, TS_DEFAULT_WINDOW);
     experiment->prune = ts_field_boolean(fields, "prune", true) && !overrides->no_pruning;
-    experiment->without = ts_field_choices(fields, "without", features, 3, 0);
+    experiment->without = ts_field_choices(fields, "without", ts_without_names, TS_WITHOUT_COUNT, 0);
 }
 
 static void keep_field(ts_lua_experiment *self, const ts_fields *fields, const char *name) {

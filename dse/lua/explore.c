@@ -21,6 +21,7 @@ typedef struct {
     ts_run_writer run;
     char *space_text, *baseline_text;
     json_t *front;
+    bool has_warned;
 } session;
 
 /* What a candidate's handle points at. */
@@ -40,8 +41,19 @@ static ts_status score(void *context, const ts_point *point, int objective, cons
     return ts_lua_score(&self->script, point, objective, totals, value, err);
 }
 
+/* Formats may be parameters, so any point may be the first to need this. */
+static void warn_of_formats(session *self, const ts_candidate *candidate) {
+    ts_error warning;
+    for (int i = 0; !self->has_warned && i < candidate->workload_count; i++) {
+        self->has_warned =
+            ts_schedule_format_warning(candidate->chip, candidate->workloads[i].graph, &warning);
+        if (self->has_warned)
+            self->host->on_warning(self->host->context, warning.message);
+    }
+}
+
 static ts_status build(void *context, ts_trial *trial, ts_error *err) {
-    const session *self = context;
+    session *self = context;
     ts_built_point built;
     TS_TRY(ts_lua_build(&self->script, &trial->point, &built, err));
     held_point *held = malloc(sizeof *held);
@@ -50,6 +62,7 @@ static ts_status build(void *context, ts_trial *trial, ts_error *err) {
         free(held);
         return TS_NO_MEMORY(err);
     }
+    warn_of_formats(self, &built.candidate);
     held->built = built;
     trial->candidate = built.candidate;
     trial->candidate.handle = held;

@@ -22,6 +22,7 @@ typedef struct {
     void *context;
     void (*on_start)(void *context, const ts_exploration *exploration);
     void (*on_progress)(void *context, const ts_progress *progress);
+    void (*on_warning)(void *context, const char *message);
     /* Follows on_start, with the way that the run ended. It returns that status or an error of its own. */
     ts_status (*on_end)(void *context, const ts_exploration *exploration, ts_status status, ts_error *err);
 } ts_explore_host;
