@@ -5,6 +5,7 @@
 #include "dse/lua/chip.h"
 #include "dse/lua/fields.h"
 #include "dse/lua/modules.h"
+#include "dse/lua/tracked.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,34 +13,6 @@
 #include <unistd.h>
 
 enum { MAX_NAMES = 64, MAX_JSON_BYTES = 256 << 20 };
-
-/* The __index of a table that stands in for the parameters (upvalue 1), and notes what is read (upvalue 2).
- */
-static int read_parameter(lua_State *L) {
-    lua_settop(L, 2);
-    lua_pushvalue(L, 2);
-    lua_pushboolean(L, true);
-    lua_rawset(L, lua_upvalueindex(2));
-    lua_rawget(L, lua_upvalueindex(1));
-    return 1;
-}
-
-static int next_parameter(lua_State *L) {
-    lua_settop(L, 2);
-    if (!lua_next(L, lua_upvalueindex(1)))
-        return 0;
-    lua_pushvalue(L, -2);
-    lua_pushboolean(L, true);
-    lua_rawset(L, lua_upvalueindex(2));
-    return 2;
-}
-
-static int parameter_pairs(lua_State *L) {
-    lua_pushvalue(L, lua_upvalueindex(1));
-    lua_pushvalue(L, lua_upvalueindex(2));
-    lua_pushcclosure(L, next_parameter, 2);
-    return 1;
-}
 
 static void refuse_unread(lua_State *L, int parameters, int read, const char *name) {
     int count = ts_value_push_keys(L, parameters);
@@ -64,18 +37,11 @@ static void refuse_unread(lua_State *L, int parameters, int read, const char *na
 
 /* Replaces a function and its table of parameters, on top of the stack, by its result. */
 static void call_strictly(lua_State *L, const char *name) {
-    static const luaL_Reg methods[] = {
-        {"__index", read_parameter}, {"__pairs", parameter_pairs}, {NULL, NULL}};
     int parameters = lua_gettop(L);
     int read = parameters + 1;
     lua_newtable(L);
     lua_pushvalue(L, parameters - 1);
-    lua_newtable(L);
-    lua_newtable(L);
-    lua_pushvalue(L, parameters);
-    lua_pushvalue(L, read);
-    luaL_setfuncs(L, methods, 2);
-    lua_setmetatable(L, -2);
+    ts_lua_push_tracked(L, parameters, read);
     lua_call(L, 1, 1);
     refuse_unread(L, parameters, read, name);
     lua_replace(L, parameters - 1);
