@@ -40,8 +40,8 @@ all: $(BUILD)/tilescout
 
 $(BUILD)/obj/costmodel/%.o: OPTIMISE := -O3
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-%/batch_avx512.o: ISA := -mavx512f -mavx512dq
-%/batch_avx2.o: ISA := -mavx2
+%/batch_avx512.o %/batch_avx512.ok: ISA := -mavx512f -mavx512dq
+%/batch_avx2.o %/batch_avx2.ok: ISA := -mavx2
 endif
 $(BUILD)/obj/%.o: %.c $(PROTO_H) | packages
 	@mkdir -p $(@D)

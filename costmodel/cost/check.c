@@ -14,6 +14,29 @@ int ts_mapping_find_keep(const ts_mapping *mapping, int operand, int level) {
     return -1;
 }
 
+int ts_mapping_held_from(const ts_mapping *mapping, int keep) {
+    int at = keep;
+    for (int loops = mapping->steps[keep].held_across; loops > 0;)
+        loops -= mapping->steps[--at].kind == TS_STEP_LOOP;
+    return at;
+}
+
+int ts_mapping_most_held(const ts_problem *problem, const ts_mapping *mapping, int keep) {
+    int loops = 0;
+    for (int at = keep - 1; at >= 0; at--) {
+        const ts_step *step = &mapping->steps[at];
+        if (step->kind != TS_STEP_LOOP)
+            continue;
+        int64_t extents[TS_MAX_DIMS];
+        ts_mapping_tile_at(problem, mapping, at, extents);
+        if (ts_has(problem->operands[mapping->steps[keep].operand].dims, step->dim) &&
+            step->size < extents[step->dim])
+            break;
+        loops++;
+    }
+    return loops;
+}
+
 bool ts_mapping_keep_extras(const ts_target *target, ts_mapping *mapping) {
     for (int o = target->problem->operand_count - 1; o >= target->problem->lead_count; o--) {
         const ts_path *path = &target->paths[o];
@@ -62,6 +85,10 @@ static ts_status check_keep(const ts_target *target, const ts_mapping *mapping, 
             level->name, name, target->chip->levels[path->home].name, target->chip->levels[path->feed].name);
     if (ts_mapping_find_keep(mapping, step->operand, step->level) != at)
         return TS_FAIL(err, TS_EINPUT, "'%s' keeps the %s twice", level->name, name);
+    if (step->held_across > 0 && step->held_across > ts_mapping_most_held(target->problem, mapping, at))
+        return TS_FAIL(err, TS_EINPUT,
+                       "the %s is held across %d loops, but only the nearest %d leave its tile alone", name,
+                       step->held_across, ts_mapping_most_held(target->problem, mapping, at));
     if (step->size > TS_MAX_BUFFERS)
         return TS_FAIL(err, TS_EINPUT, "%" PRId64 " buffers; the limit is %d", step->size, TS_MAX_BUFFERS);
     return TS_OK;

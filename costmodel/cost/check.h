@@ -11,6 +11,12 @@ ts_status ts_mapping_check(const ts_target *target, const ts_mapping *mapping, t
  * has room for TS_MAX_STEPS; false if that is too few. */
 bool ts_mapping_keep_extras(const ts_target *target, ts_mapping *mapping);
 
+/* The outermost loop that a keep is held across, or the keep itself. */
+int ts_mapping_held_from(const ts_mapping *mapping, int keep);
+
+/* The most loops that a keep could be held across: those that its operand lacks, or that make one trip. */
+int ts_mapping_most_held(const ts_problem *problem, const ts_mapping *mapping, int keep);
+
 /* The step that keeps an operand in a memory, or -1. */
 int ts_mapping_find_keep(const ts_mapping *mapping, int operand, int level);
 

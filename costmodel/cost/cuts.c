@@ -50,8 +50,8 @@ bool ts_tiles_of(const ts_selection *selection, int dim, ts_tiles *out) {
     for (const ts_step *step = selection->steps; step < selection->steps + selection->step_count; step++) {
         if (!cuts_dim(step, dim))
             continue;
-        bool takes_all =
-            step->kind == TS_STEP_LOOP ? !selection->first_trip_only : ts_has(selection->all_of, step->level);
+        bool takes_all = step->kind == TS_STEP_LOOP ? step < selection->steps + selection->first_trip_from
+                                                    : ts_has(selection->all_of, step->level);
         ts_tiles before;
         before.count = out->count;
         for (int i = 0; i < out->count; i++)
@@ -140,6 +140,6 @@ static int64_t folded_blocks(ts_dim_set dims, int64_t volume, int64_t block, con
 int64_t ts_tiles_blocks(ts_fold fold, const ts_tiles *tiles) {
     int64_t blocks = folded_blocks(fold.folded, 1, fold.block, tiles);
     TS_FOR_EACH(d, fold.dims & ~fold.folded)
-    blocks *= tiles[d].total;
+        blocks *= tiles[d].total;
     return blocks;
 }

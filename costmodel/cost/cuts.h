@@ -20,9 +20,9 @@ typedef struct {
 typedef struct {
     const ts_problem *problem;
     const ts_step *steps;
-    int step_count;  /* those above the point of interest */
-    uint32_t all_of; /* a bit for each fanout whose copies all count; of the others, only the first */
-    bool first_trip_only;
+    int step_count;      /* those above the point of interest */
+    uint32_t all_of;     /* a bit for each fanout whose copies all count; of the others, only the first */
+    int first_trip_from; /* loops from this step on count only their first trip */
 } ts_selection;
 
 /* False if there are more than TS_MAX_SIZES sizes. */

@@ -34,7 +34,7 @@ static ts_fold make_fold(const ts_problem *problem, ts_dim_set dims, int64_t blo
 static int64_t filled_part(const ts_problem *problem, ts_fold fold) {
     int64_t size = 1;
     TS_FOR_EACH(d, fold.folded)
-    size *= problem->dims[d].extent;
+        size *= problem->dims[d].extent;
     return ts_min(size, fold.block);
 }
 

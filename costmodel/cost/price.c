@@ -21,6 +21,7 @@ typedef struct {
     bool too_ragged;
     /* The leg being counted: the tiles of `operand` at step `position`, or the engine's. */
     int operand, position;
+    int held_from; /* the first of the loops that the tile is held across */
     bool is_engine;
     int64_t touched[TS_MAX_RANK]; /* along each window, by all tiles */
     int64_t tile_words, tiles, transfers, rounds;
@@ -29,22 +30,23 @@ typedef struct {
 
 static void select_tiles(counter *c, ts_dim_set dims, uint32_t all_of, bool first_trip_only,
                          ts_tiles *tiles) {
-    ts_selection selection = {c->target->problem, c->mapping->steps, c->position, all_of, first_trip_only};
+    ts_selection selection = {c->target->problem, c->mapping->steps, c->position, all_of,
+                              first_trip_only ? 0 : c->held_from};
     TS_FOR_EACH(d, dims)
-    c->too_ragged |= !ts_tiles_of(&selection, d, &tiles[d]);
+        c->too_ragged |= !ts_tiles_of(&selection, d, &tiles[d]);
 }
 
 static int64_t tile_count(ts_dim_set dims, const ts_tiles *tiles) {
     int64_t count = 1;
     TS_FOR_EACH(d, dims)
-    count *= tiles[d].tiles;
+        count *= tiles[d].tiles;
     return count;
 }
 
 static int64_t volume(ts_dim_set dims, const ts_tiles *tiles) {
     int64_t words = 1;
     TS_FOR_EACH(d, dims)
-    words *= tiles[d].total;
+        words *= tiles[d].total;
     return words;
 }
 
@@ -58,13 +60,14 @@ static void start_leg(counter *c, int position, bool is_engine) {
     const ts_operand *operand = &problem->operands[c->operand];
     ts_tiles tiles[TS_MAX_DIMS];
     c->position = position;
+    c->held_from = is_engine ? position : ts_mapping_held_from(c->mapping, position);
     c->is_engine = is_engine;
 
     select_tiles(c, problem->live, 0, true, tiles);
     c->rounds = 1;
     TS_FOR_EACH(d, c->operand == TS_INPUT ? problem->coupled : 0)
-    if (tiles[d].total < problem->dims[d].extent)
-        c->rounds = 2;
+        if (tiles[d].total < problem->dims[d].extent)
+            c->rounds = 2;
     if (is_engine)
         return;
     c->tile_words = volume(operand->plain, tiles);
@@ -75,7 +78,7 @@ static void start_leg(counter *c, int position, bool is_engine) {
     c->tiles = tile_count(operand->dims, tiles);
     c->transfers = tile_count(problem->live & ~operand->ignored, tiles) * c->rounds;
 
-    ts_selection all = {problem, c->mapping->steps, position, EVERY_FANOUT, false};
+    ts_selection all = {problem, c->mapping->steps, position, EVERY_FANOUT, position};
     select_tiles(c, operand->dims & ~operand->plain, EVERY_FANOUT, false, tiles);
     for (int w = 0; w < operand->window_count; w++)
         c->touched[w] = reach(&operand->windows[w], tiles) - ts_tiles_padding(&all, &operand->windows[w]);
@@ -97,7 +100,7 @@ static exact_traffic count_traffic(counter *c, uint32_t all_of, uint32_t merged,
         c->rounds * (c->is_engine ? ts_tiles_blocks(rereads, tiles) : tile_count(rereads.dims, tiles));
     *share = 1;
     TS_FOR_EACH(d, operand->dims)
-    *share *= (double)tiles[d].total / (double)problem->dims[d].extent;
+        *share *= (double)tiles[d].total / (double)problem->dims[d].extent;
     select_tiles(c, rereads.dims, all_of & ~merged, true, tiles);
     traffic.copies = tile_count(rereads.dims, tiles);
     return traffic;
@@ -208,14 +211,14 @@ static ts_engine_load count_engine(counter *c) {
     const ts_work *work = &c->target->work;
     const ts_operand *output = &problem->operands[TS_OUTPUT];
     ts_tiles tiles[TS_MAX_DIMS];
-    c->position = c->mapping->step_count;
+    c->position = c->held_from = c->mapping->step_count;
     select_tiles(c, problem->live, 0, false, tiles);
     double count = (double)tile_count(problem->live, tiles);
     ts_engine_load load = {1, (double)output->elements, count, count};
     for (int f = 0; f < work->fold_count; f++)
         load.blocks *= (double)ts_tiles_blocks(work->folds[f], tiles);
     TS_FOR_EACH(d, output->dims)
-    load.outputs *= (double)tiles[d].total / (double)problem->dims[d].extent;
+        load.outputs *= (double)tiles[d].total / (double)problem->dims[d].extent;
     return load;
 }
 

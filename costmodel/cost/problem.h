@@ -17,10 +17,13 @@ static inline bool ts_has(uint32_t set, int member) {
     return set >> member & 1;
 }
 
+/* Declares `member`, and runs a statement for each member of the set, lowest first. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a name being declared takes none
 #define TS_FOR_EACH(member, set)                                                                             \
     for (int member##_rest = (int)(set), member = 0;                                                         \
-         member##_rest && ((member) = __builtin_ctz((unsigned)member##_rest), true);                         \
+         member##_rest && (member = __builtin_ctz((unsigned)member##_rest), true);                           \
          member##_rest &= member##_rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     ts_dim_set dims;    /* that index it */

@@ -209,13 +209,15 @@ static bool lay_path(ts_target *target, int operand) {
     return true;
 }
 
-/* An extra goes with the first operand that its feed keeps, which is the output if it can be. */
+/* An extra goes with the first operand that its feed keeps and that has all its dimensions: mostly the
+ * output. */
 static int find_carrier(const ts_target *target, int operand) {
     const ts_problem *problem = target->problem;
     if (operand < problem->lead_count || target->paths[operand].in_place)
         return operand;
-    int carrier = problem->operands[operand].dims & ~problem->operands[TS_OUTPUT].dims ? TS_INPUT : TS_OUTPUT;
-    while (target->paths[carrier].in_place || target->paths[carrier].feed != target->paths[operand].feed)
+    int carrier = TS_OUTPUT;
+    while (target->paths[carrier].in_place || target->paths[carrier].feed != target->paths[operand].feed ||
+           (problem->operands[operand].dims & ~problem->operands[carrier].dims))
         carrier++;
     return carrier == operand ? operand : target->paths[carrier].carrier;
 }

@@ -1,11 +1,11 @@
 /* Lower bounds on the cost of half-chosen mappings, eight at a time.
  *
- * A half-chosen mapping is a column of numbers. Tiles are given as chunks: the extent that one innermost copy
- * gets, so a memory's tile is its chunk times the splits below it. A chunk that is still open is a range. */
+ * A half-chosen plan is a column of numbers, in which a chunk that is still open is a range. */
 #ifndef TS_COSTMODEL_MAPPER_BATCH_H
 #define TS_COSTMODEL_MAPPER_BATCH_H
 
 #include "costmodel/cost/target.h"
+#include "costmodel/mapper/plan.h"
 
 #include <stdalign.h>
 
@@ -22,22 +22,28 @@ enum {
     TS_KEEP_ROWS = TS_ROW_MOST + TS_MAX_DIMS
 };
 
+/* The first rows: the range of the number of tiles that the busiest engine runs. */
+enum { TS_ROW_FEWEST_TILES, TS_ROW_MOST_TILES, TS_ROW_ENGINE };
+
 /* The rows of one fanout: the copies that open splits may still take, then the ways of each dimension. */
 enum { TS_ROW_SPARE, TS_ROW_WAYS, TS_FANOUT_ROWS = TS_ROW_WAYS + TS_MAX_DIMS };
 
-enum { TS_MAX_KEEPS = TS_MAX_LEVELS * TS_MAX_LEADS + TS_MAX_OPERANDS };
-enum { TS_MAX_ROWS = (TS_MAX_KEEPS + 1) * TS_KEEP_ROWS };
+enum { TS_MAX_ROWS = TS_ROW_ENGINE + (TS_MAX_KEEPS + 1) * TS_KEEP_ROWS };
 
 typedef struct {
     alignas(64) double rows[TS_MAX_ROWS][TS_LANES];
-    /* Results. `cycles` is infinite in a lane that cannot fit. Energy leaves out static power. */
-    alignas(64) double cycles[TS_LANES], energy_j[TS_LANES], held[TS_MAX_LEVELS][TS_LANES];
+    /* Results. Energy leaves out static power. `overflow` is the product over the memories that are too small
+     * of what they must hold over their room, and so 1 if all fit. An empty lane takes infinitely many
+     * cycles. */
+    alignas(64) double cycles[TS_LANES], energy_j[TS_LANES], overflow[TS_LANES],
+        held[TS_MAX_LEVELS][TS_LANES];
 
     /* Where each group of rows starts. An extra operand shares its carrier's. */
-    int engine_row, fanout_rows[TS_MAX_LEVELS], keep_rows[TS_MAX_LEVELS][TS_MAX_OPERANDS];
+    int fanout_rows[TS_MAX_LEVELS], keep_rows[TS_MAX_LEVELS][TS_MAX_OPERANDS];
     int fanout_count;
     int fanouts_above[TS_MAX_LEVELS + 1]; /* each level, and the engine at the target's depth */
     double room[TS_MAX_LEVELS];           /* bytes of each memory that are not reserved */
+    double least_setup;                   /* of the innermost keep, whichever it turns out to be */
     ts_dim_set unsplit;                   /* dimensions that have splits still open, in every lane */
 } ts_batch;
 

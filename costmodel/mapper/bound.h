@@ -42,6 +42,7 @@ typedef struct {
     split_depth depths[TS_MAX_LEVELS];
     dim_tiles engine[TS_MAX_DIMS];
     ts_lanes engine_chunk[TS_MAX_DIMS]; /* where it is settled; else the whole extent */
+    ts_lanes most_tiles;
 } bounder;
 
 TS_INLINE ts_lanes row(const bounder *b, int index) {
@@ -139,7 +140,7 @@ TS_INLINE ts_lanes fold_blocks(const bounder *b, ts_fold fold, bool is_shorter) 
 TS_INLINE ts_lanes rounds_of(const bounder *b, int operand, const dim_tiles *dims) {
     ts_lanes rounds = ts_all(1);
     TS_FOR_EACH(d, operand == TS_INPUT ? b->problem->coupled : 0)
-    rounds = ts_if_less(dims[d].largest, b->depths[0].extent[d], ts_all(2), rounds);
+        rounds = ts_if_less(dims[d].largest, b->depths[0].extent[d], ts_all(2), rounds);
     return rounds;
 }
 
@@ -155,7 +156,7 @@ TS_INLINE void count_passes(ts_traffic *traffic, ts_dim_set absent, const dim_ti
 TS_INLINE ts_lanes volume_of(ts_dim_set dims, const split_depth *depth) {
     ts_lanes volume = ts_all(1);
     TS_FOR_EACH(d, dims)
-    volume *= depth->extent[d];
+        volume *= depth->extent[d];
     return volume;
 }
 
@@ -206,6 +207,10 @@ TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles 
         if (ts_has(spec->plain, d))
             keep.tile_words *= leg->dims[d].smallest;
     }
+    ts_lanes others = ts_all(1);
+    TS_FOR_EACH(d, b->problem->live & ~spec->dims)
+        others *= b->engine[d].fewest;
+    leg->tiles = ts_smaller(leg->tiles, b->most_tiles / others);
     leg->rounds = rounds_of(b, operand, leg->dims);
     keep.transfers *= leg->rounds;
     for (int w = 0; w < spec->window_count; w++) {
@@ -241,7 +246,7 @@ TS_INLINE ts_lanes reread_blocks(const bounder *b, ts_dim_set dims, const ts_lan
     const split_depth *depth = &b->depths[b->batch->fanout_count];
     ts_lanes full = ts_all(1);
     TS_FOR_EACH(d, dims)
-    full *= ts_larger(copies[d] - depth->shorter[d], ts_all(1));
+        full *= ts_larger(copies[d] - depth->shorter[d], ts_all(1));
     return full * blocks[0] + ts_positive(active - full) * blocks[1];
 }
 
@@ -343,12 +348,15 @@ TS_INLINE ts_engine_load bound_engine(bounder *b) {
     const split_depth *depth = &b->depths[b->batch->fanout_count];
     ts_engine_load load = {ts_all(1), ts_all(1), ts_all(1), ts_all(1)};
     TS_FOR_EACH(d, b->problem->live) {
-        dim_tiles tiles = tile_dim(b, depth, b->batch->engine_row, d);
+        dim_tiles tiles = tile_dim(b, depth, TS_ROW_ENGINE, d);
         b->engine[d] = tiles;
         b->engine_chunk[d] = ts_if_less(tiles.smallest, tiles.largest, depth->extent[d], tiles.largest);
         load.fewest_tiles *= tiles.fewest;
         load.most_tiles *= tiles.most;
     }
+    b->most_tiles = ts_smaller(load.most_tiles, row(b, TS_ROW_MOST_TILES));
+    load.fewest_tiles = ts_larger(load.fewest_tiles, row(b, TS_ROW_FEWEST_TILES));
+    load.most_tiles = b->most_tiles;
     for (int f = 0; f < work->fold_count; f++)
         load.blocks *= fold_blocks(b, work->folds[f], false);
     load.blocks /= depth->spare;
@@ -372,11 +380,14 @@ TS_INLINE void bound_batch(const ts_target *target, ts_batch *batch, int count) 
             ts_charge_route(target, &ledger, o, &route);
         }
         ts_outcome outcome = ts_ledger_settle(target, &ledger, engine);
+        outcome.cycles = ts_if_less(engine.most_tiles, engine.fewest_tiles, ts_all(INFINITY),
+                                    ts_larger(outcome.cycles, engine.fewest_tiles * batch->least_setup));
+        ts_lanes overflow = ts_all(1);
         for (int level = 0; level < target->depth; level++) {
-            outcome.cycles =
-                ts_if_less(ts_all(batch->room[level]), ledger.held[level], ts_all(INFINITY), outcome.cycles);
+            overflow *= ts_larger((ledger.held[level] + 1) / (batch->room[level] + 1), ts_all(1));
             *(ts_lanes *)&batch->held[level][b.first_lane] = ledger.held[level];
         }
+        *(ts_lanes *)&batch->overflow[b.first_lane] = overflow;
         *(ts_lanes *)&batch->cycles[b.first_lane] = outcome.cycles;
         *(ts_lanes *)&batch->energy_j[b.first_lane] = outcome.energy_j;
     }

@@ -1,6 +1,6 @@
 #include "costmodel/mapper/chunks.h"
 
-#include "base/checked.h"
+#include "costmodel/mapper/batch.h"
 
 #include <math.h>
 
@@ -11,7 +11,8 @@ static int64_t multiple_at_most(int64_t whole, int64_t unit, int64_t limit) {
     return unit * ts_ceil_div(units, ts_ceil_div(units, limit / unit));
 }
 
-int64_t ts_chunk_at_most(const ts_chunk_sizes *sizes, int64_t limit) {
+/* The largest size up to `limit`, or 0. */
+static int64_t size_at_most(const ts_chunk_sizes *sizes, int64_t limit) {
     if (limit >= sizes->whole)
         return sizes->whole;
     int64_t size = multiple_at_most(sizes->whole, sizes->unit, limit);
@@ -22,9 +23,10 @@ int64_t ts_chunk_at_most(const ts_chunk_sizes *sizes, int64_t limit) {
     return size;
 }
 
-int ts_chunk_ranges(const ts_chunk_sizes *sizes, int64_t least, int64_t most, ts_choice *out) {
+int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_range range, ts_range *out) {
     int count = 0;
-    most = ts_chunk_at_most(sizes, most);
+    int64_t least = range.least;
+    int64_t most = size_at_most(sizes, range.most);
     while (most >= least) {
         int left = TS_LANES - count;
         int64_t floor = most;
@@ -38,9 +40,9 @@ int ts_chunk_ranges(const ts_chunk_sizes *sizes, int64_t least, int64_t most, ts
                 ratio = sqrt(ratio);
             floor = ts_min(most, (int64_t)((double)most / ratio) + 1);
         }
-        int64_t second = ts_chunk_at_most(sizes, most - 1);
-        int64_t next = second < floor ? second : ts_chunk_at_most(sizes, floor - 1);
-        out[count++] = (ts_choice){.least = second < floor ? most : floor, .most = most};
+        int64_t second = size_at_most(sizes, most - 1);
+        int64_t next = second < floor ? second : size_at_most(sizes, floor - 1);
+        out[count++] = (ts_range){.least = second < floor ? most : floor, .most = most};
         most = next;
     }
     return count;

@@ -4,7 +4,16 @@
 #ifndef TS_COSTMODEL_MAPPER_CHUNKS_H
 #define TS_COSTMODEL_MAPPER_CHUNKS_H
 
-#include "costmodel/mapper/tree.h"
+#include "base/checked.h"
+
+typedef struct {
+    int64_t least, most;
+} ts_range;
+
+/* The fewest ways that leave the busiest copy with no more than `ways` would. */
+static inline int64_t ts_fewest_ways(int64_t extent, int64_t ways) {
+    return ts_ceil_div(extent, ts_ceil_div(extent, ways));
+}
 
 typedef struct {
     int64_t whole; /* the extent to cut; always a size itself */
@@ -13,10 +22,7 @@ typedef struct {
     bool exact;    /* sizes must divide `whole` */
 } ts_chunk_sizes;
 
-/* The largest size up to `limit`, or 0. */
-int64_t ts_chunk_at_most(const ts_chunk_sizes *sizes, int64_t limit);
-
-/* Covers the sizes from `least` to `most` with up to TS_LANES ranges of about equal ratio, largest first. */
-int ts_chunk_ranges(const ts_chunk_sizes *sizes, int64_t least, int64_t most, ts_choice *out);
+/* Covers the sizes in a range with up to TS_LANES ranges of about equal ratio, largest first. */
+int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_range range, ts_range *out);
 
 #endif

@@ -6,6 +6,7 @@
 #include "costmodel/cost/price.h"
 #include "costmodel/goal.h"
 #include "costmodel/mapper/pins.h"
+#include "costmodel/mapper/plan.h"
 
 #include <stdatomic.h>
 
@@ -19,6 +20,11 @@ typedef struct {
 } ts_estimate;
 
 typedef struct {
+    const ts_binding *binding;
+    const ts_plan *plan; /* only ts_plan_bytes of it need exist */
+} ts_seed;
+
+typedef struct {
     const ts_chip *chip;
     const ts_problem *problem;
     const ts_placement *placement;
@@ -27,12 +33,13 @@ typedef struct {
     ts_estimate rest;       /* for TS_MIN_EDP: what the rest of the graph adds to each factor */
     ts_effort effort;
     const atomic_bool *cancel; /* may be NULL */
-    int seed_count;            /* mappings to start from; those that are invalid here are passed over */
-    const ts_mapping *const *seeds;
+    int seed_count;            /* results for the same problem, or one like it, to start from */
+    const ts_seed *seeds;
 } ts_map_request;
 
 typedef struct {
-    ts_mapping mapping; /* its steps belong to the mapper, until its next search */
+    ts_mapping mapping;  /* its steps belong to the mapper, until its next search */
+    const ts_plan *plan; /* likewise */
     ts_cost cost;
     double gap;          /* proven: the objective is at most 1 + gap times the best in the mapspace */
     int64_t steps;       /* batches of bounds that it took */

@@ -1,204 +1,148 @@
 #include "costmodel/mapper/tree.h"
 
 #include "base/checked.h"
-#include "costmodel/mapper/chunks.h"
 
-static const double NO_LIMIT = 0x1p60;
 static const ts_level_pins NO_PINS;
 
 static const ts_level_pins *pins_at(const ts_tree *tree, int level) {
-    return tree->pins ? &tree->pins->levels[level] : &NO_PINS;
+    return tree->layout->pins ? &tree->layout->pins->levels[level] : &NO_PINS;
 }
 
-static void fill_row(ts_batch *batch, int row, double value) {
-    for (int lane = 0; lane < TS_LANES; lane++)
-        batch->rows[row][lane] = value;
+static const ts_problem *problem_of(const ts_tree *tree) {
+    return tree->layout->target->problem;
 }
 
-static int open_keep(ts_tree *tree, int row, bool kept, bool maybe) {
-    fill_row(&tree->batch, row + TS_ROW_KEPT, kept);
-    fill_row(&tree->batch, row + TS_ROW_MAYBE, maybe);
-    fill_row(&tree->batch, row + TS_ROW_WAITS, 0);
-    fill_row(&tree->batch, row + TS_ROW_BUFFERS, 1);
-    TS_FOR_EACH(d, tree->target->problem->live) {
-        fill_row(&tree->batch, row + TS_ROW_LEAST + d, 1);
-        fill_row(&tree->batch, row + TS_ROW_MOST + d, NO_LIMIT);
-    }
-    return row + TS_KEEP_ROWS;
+static double value_of(const ts_tree *tree, int row) {
+    return tree->layout->batch.rows[row][0];
 }
 
-static int plant_memory(ts_tree *tree, int level, int row) {
-    const ts_target *target = tree->target;
-    const ts_level_pins *pins = pins_at(tree, level);
-    tree->batch.room[level] =
-        (double)(target->chip->levels[level].memory.size_bytes - target->placement->reserved[level]);
-    for (int o = 0; o < target->problem->operand_count; o++) {
-        const ts_path *path = &target->paths[o];
-        if (ts_path_find(path, level) < 0)
-            continue;
-        tree->batch.keep_rows[level][o] =
-            path->carrier == o ? row : tree->batch.keep_rows[level][path->carrier];
-        if (path->carrier != o)
-            continue;
-        bool must = level == path->feed || ts_has(pins->keeps, o);
-        bool may = must || !ts_has(pins->bypasses, o);
-        tree->must_keep[level] |= (unsigned)must << o;
-        tree->may_keep[level] |= (unsigned)may << o;
-        row = open_keep(tree, row, must, may && !must);
-    }
-    return row;
+static int row_of(const ts_tree *tree, int keep) {
+    return tree->layout->batch.keep_rows[tree->plan.keeps[keep].level][tree->plan.keeps[keep].operand];
 }
 
-static int64_t copies_of(const ts_tree *tree, int fanout) {
-    const ts_fanout *spec = &tree->target->chip->levels[tree->fanout_levels[fanout]].fanout;
-    return (int64_t)spec->columns * spec->rows;
+/* Of the busiest copy under the first `fanouts`. */
+static int64_t extent_under(const ts_tree *tree, int dim, int fanouts) {
+    return ts_ceil_div(problem_of(tree)->dims[dim].extent, ts_plan_ways(&tree->plan, dim, 0, fanouts));
 }
 
-static int plant_fanout(ts_tree *tree, int level, int row) {
-    int f = tree->batch.fanout_count++;
-    tree->fanout_levels[f] = level;
-    tree->batch.fanout_rows[f] = row;
-    tree->batch.room[level] = 0;
-    fill_row(&tree->batch, row + TS_ROW_SPARE, tree->dim_count ? (double)copies_of(tree, f) : 1);
-    TS_FOR_EACH(d, tree->target->problem->live)
-    fill_row(&tree->batch, row + TS_ROW_WAYS + d, 1);
-    return row + TS_FANOUT_ROWS;
-}
-
-/* Splits of a reduction rarely pay, so they go first and are soon pruned. Long dimensions go last, where they
- * can take up whatever copies are left. */
-static void order_dims(ts_tree *tree) {
-    const ts_problem *problem = tree->target->problem;
-    ts_dim_set kept = problem->operands[TS_OUTPUT].dims;
-    tree->dim_count = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        int first = tree->dim_count;
-        TS_FOR_EACH(d, pass ? kept : problem->live & ~kept) {
-            int at = tree->dim_count++;
-            for (; at > first && problem->dims[tree->dims[at - 1]].extent > problem->dims[d].extent; at--)
-                tree->dims[at] = tree->dims[at - 1];
-            tree->dims[at] = d;
-        }
-    }
-}
-
-ts_cursor ts_tree_plant(ts_tree *tree, const ts_target *target, const ts_pins *pins) {
-    ts_batch *batch = &tree->batch;
-    tree->target = target;
-    tree->pins = pins;
-    order_dims(tree);
-    for (int f = 0; f < target->work.fold_count; f++)
-        TS_FOR_EACH(d, target->work.folds[f].dims)
-    tree->grain[d] = ts_has(target->work.folds[f].folded, d) ? target->work.folds[f].block : 1;
-    batch->fanout_count = 0;
-    batch->engine_row = 0;
-    int row = open_keep(tree, batch->engine_row, true, false);
-    for (int level = 0; level < target->depth; level++) {
-        batch->fanouts_above[level] = batch->fanout_count;
-        tree->may_keep[level] = tree->must_keep[level] = 0;
-        row = target->chip->levels[level].kind == TS_LEVEL_FANOUT ? plant_fanout(tree, level, row)
-                                                                  : plant_memory(tree, level, row);
-    }
-    batch->fanouts_above[target->depth] = batch->fanout_count;
-    batch->unsplit = ts_tree_unsplit(tree, 0);
-    return (ts_cursor){.level = target->depth - 1};
+ts_cursor ts_tree_root(ts_tree *tree, ts_layout *layout) {
+    ts_cursor cursor = {0};
+    tree->layout = layout;
+    for (int o = 0; o < TS_MAX_OPERANDS; o++)
+        cursor.open[o] = layout->may_keep[o];
+    TS_FOR_EACH(d, problem_of(tree)->live)
+        tree->plan.shares[d] = problem_of(tree)->dims[d].extent;
+    return cursor;
 }
 
 ts_dim_set ts_tree_unsplit(const ts_tree *tree, int splits) {
+    const ts_layout *layout = tree->layout;
     ts_dim_set dims = 0;
-    for (int i = tree->dim_count - 1; i >= 0 && (i + 1) * tree->batch.fanout_count > splits; i--)
-        dims |= 1U << tree->dims[i];
+    for (int i = layout->dim_count - 1; i >= 0 && (i + 1) * layout->batch.fanout_count > splits; i--)
+        dims |= 1U << layout->dims[i];
     return dims;
 }
 
-int64_t ts_tree_ways(const ts_tree *tree, int dim, int from, int to) {
-    int64_t ways = 1;
-    for (int f = from; f < to; f++)
-        ways *= ts_tree_value(tree, tree->batch.fanout_rows[f] + TS_ROW_WAYS + dim);
-    return ways;
-}
-
-int64_t ts_tree_share(const ts_tree *tree, int dim) {
-    return ts_ceil_div(tree->target->problem->dims[dim].extent,
-                       ts_tree_ways(tree, dim, 0, tree->batch.fanout_count));
-}
-
-/* The dimension of the newest keep whose range is widest, or -1 if all are settled. */
-static int widest_chunk(const ts_tree *tree, ts_cursor cursor) {
+/* The dimension of a keep whose range is widest. If all are settled, -1, and the plan has them. */
+static int widest_chunk(ts_tree *tree, int keep) {
+    int row = row_of(tree, keep);
     int widest = -1;
     double widest_ratio = 1;
-    if (cursor.placed == 0)
-        return -1;
-    int row = tree->keeps[cursor.placed - 1].row;
-    TS_FOR_EACH(d, tree->target->problem->live) {
-        double ratio =
-            tree->batch.rows[row + TS_ROW_MOST + d][0] / tree->batch.rows[row + TS_ROW_LEAST + d][0];
-        if (ratio > widest_ratio) {
+    TS_FOR_EACH(d, problem_of(tree)->live) {
+        double most = value_of(tree, row + TS_ROW_MOST + d);
+        double least = value_of(tree, row + TS_ROW_LEAST + d);
+        tree->plan.keeps[keep].chunks[d] = (int64_t)most;
+        if (most > least * widest_ratio) {
             widest = d;
-            widest_ratio = ratio;
+            widest_ratio = most / least;
         }
     }
     return widest;
 }
 
-ts_question ts_tree_ask(const ts_tree *tree, ts_cursor *cursor) {
-    int fanouts = tree->batch.fanout_count;
-    if (cursor->splits < tree->dim_count * fanouts)
-        return (ts_question){TS_CHOOSE_WAYS, tree->dims[cursor->splits / fanouts], INT64_MAX};
-    int dim = widest_chunk(tree, *cursor);
+ts_question ts_tree_ask(ts_tree *tree, const ts_cursor *cursor) {
+    const ts_layout *layout = tree->layout;
+    int fanouts = layout->batch.fanout_count;
+    tree->plan.keep_count = cursor->placed;
+    if (cursor->splits < layout->dim_count * fanouts)
+        return (ts_question){TS_CHOOSE_WAYS, layout->dims[cursor->splits / fanouts], INT64_MAX};
+    int dim = cursor->placed ? widest_chunk(tree, cursor->placed - 1) : -1;
     if (dim >= 0)
         return (ts_question){TS_CHOOSE_CHUNK, dim, 0};
-    while (cursor->level >= 0 && cursor->here == tree->may_keep[cursor->level]) {
-        cursor->level--;
-        cursor->here = 0;
-    }
-    return (ts_question){cursor->level < 0 ? TS_CHOOSE_NOTHING : TS_CHOOSE_KEEP, 0, 0};
+    unsigned open = 0;
+    for (int o = 0; o < TS_MAX_OPERANDS; o++)
+        open |= cursor->open[o];
+    if (!open)
+        return (ts_question){TS_CHOOSE_NOTHING, 0, 0};
+    bool is_vague = value_of(tree, TS_ROW_MOST_TILES) > 1.5 * value_of(tree, TS_ROW_FEWEST_TILES);
+    return (ts_question){is_vague ? TS_CHOOSE_TILES : TS_CHOOSE_KEEP, 0, 0};
 }
 
 /* For each extent that a copy can be left with, the fewest ways that give it. */
-static int list_ways(const ts_tree *tree, ts_cursor cursor, ts_question *question, ts_choice *out) {
-    int f = cursor.splits % tree->batch.fanout_count;
-    const ts_level_pins *pins = pins_at(tree, tree->fanout_levels[f]);
-    int64_t spare = ts_tree_value(tree, tree->batch.fanout_rows[f] + TS_ROW_SPARE);
-    if (pins->sizes[question->dim]) {
+static int list_ways(const ts_tree *tree, const ts_cursor *cursor, ts_question *question, ts_choice *out) {
+    const ts_layout *layout = tree->layout;
+    int f = cursor->splits % layout->batch.fanout_count;
+    const int64_t *pinned = pins_at(tree, layout->fanout_levels[f])->sizes;
+    int64_t spare = (int64_t)value_of(tree, layout->batch.fanout_rows[f] + TS_ROW_SPARE);
+    if (pinned[question->dim]) {
         question->next = 0;
-        out[0] = (ts_choice){.most = pins->sizes[question->dim]};
-        return out[0].most <= spare;
+        out[0] = (ts_choice){.range = {pinned[question->dim], pinned[question->dim]}};
+        return pinned[question->dim] <= spare;
     }
-    for (int i = cursor.splits / tree->batch.fanout_count + 1; i < tree->dim_count; i++)
-        spare /= ts_max(1, pins->sizes[tree->dims[i]]);
-    int64_t extent = ts_ceil_div(tree->target->problem->dims[question->dim].extent,
-                                 ts_tree_ways(tree, question->dim, 0, f));
+    for (int i = cursor->splits / layout->batch.fanout_count + 1; layout->pins && i < layout->dim_count; i++)
+        spare /= ts_max(1, pinned[layout->dims[i]]);
+    int64_t extent = extent_under(tree, question->dim, f);
     int count = 0;
     for (question->next = ts_min(question->next, spare); question->next > 0 && count < TS_MAX_CHOICES;
          count++) {
-        out[count] = (ts_choice){.most = ts_ceil_div(extent, ts_ceil_div(extent, question->next))};
-        question->next = out[count].most - 1;
+        int64_t ways = ts_fewest_ways(extent, question->next);
+        out[count] = (ts_choice){.range = {ways, ways}};
+        question->next = ways - 1;
     }
     return count;
+}
+
+/* Few tiles make a long fill, and many a long set-up. Only a range lets a bound see both. */
+static int list_tile_counts(const ts_tree *tree, ts_choice *out) {
+    int64_t least = (int64_t)value_of(tree, TS_ROW_FEWEST_TILES);
+    int64_t most = 1;
+    TS_FOR_EACH(d, problem_of(tree)->live)
+        most *= tree->plan.shares[d];
+    for (int count = 1;; count++) {
+        bool is_last = count == TS_LANES || least / 5 * 2 + 1 > most - least;
+        out[count - 1] =
+            (ts_choice){.range = {least, is_last ? most : least + least / 5 * 2 + least % 5 / 3}};
+        if (is_last || out[count - 1].range.most == most)
+            return count;
+        least = out[count - 1].range.most + 1;
+    }
 }
 
 /* The chunk that a pinned tile stands for: 0 if there is no pin, and -1 if the splits below do not divide it.
  */
 static int64_t pinned_chunk(const ts_tree *tree, int level, int dim) {
-    const ts_batch *batch = &tree->batch;
-    int64_t tile =
-        tree->target->chip->levels[level].kind == TS_LEVEL_MEMORY ? pins_at(tree, level)->sizes[dim] : 0;
-    if (tile == 0)
+    const ts_batch *batch = &tree->layout->batch;
+    int64_t tile = pins_at(tree, level)->sizes[dim];
+    if (tile == 0 || tree->layout->target->chip->levels[level].kind != TS_LEVEL_MEMORY)
         return 0;
     int above = batch->fanouts_above[level];
-    if (tile >= ts_ceil_div(tree->target->problem->dims[dim].extent, ts_tree_ways(tree, dim, 0, above)))
-        return ts_tree_share(tree, dim);
-    int64_t below = ts_tree_ways(tree, dim, above, batch->fanout_count);
+    if (tile >= extent_under(tree, dim, above))
+        return tree->plan.shares[dim];
+    int64_t below = ts_plan_ways(&tree->plan, dim, above, batch->fanout_count);
     return tile % below == 0 ? tile / below : -1;
 }
 
-/* The sizes that keep number `placed` may take. Below a pinned tile they must divide it. */
-static ts_chunk_sizes chunk_sizes(const ts_tree *tree, int placed, int level, int dim) {
-    ts_chunk_sizes sizes = {.whole = ts_tree_share(tree, dim), .unit = 1, .grain = tree->grain[dim]};
-    if (placed > 0)
-        sizes.unit = sizes.grain = ts_tree_value(tree, tree->keeps[placed - 1].row + TS_ROW_MOST + dim);
-    for (int outer = level - 1; tree->pins && outer >= 0 && !sizes.exact; outer--) {
+static int loop_level_of(const ts_tree *tree, int keep, int level) {
+    return keep == 0 ? level : (int)ts_min(level, tree->plan.keeps[keep - 1].loop_level);
+}
+
+/* The sizes that a keep may take. Below a pinned tile they must divide it. */
+static ts_chunk_sizes chunk_sizes(const ts_tree *tree, int keep, int level, int dim) {
+    ts_chunk_sizes sizes = {.whole = tree->plan.shares[dim], .unit = 1, .grain = tree->layout->grain[dim]};
+    if (keep > 0)
+        sizes.unit = sizes.grain = tree->plan.keeps[keep - 1].chunks[dim];
+    for (int outer = loop_level_of(tree, keep, level) - 1; tree->layout->pins && outer >= 0 && !sizes.exact;
+         outer--) {
         int64_t pinned = pinned_chunk(tree, outer, dim);
         if (pinned > 0 && pinned < sizes.whole) {
             sizes.whole = pinned;
@@ -208,42 +152,36 @@ static ts_chunk_sizes chunk_sizes(const ts_tree *tree, int placed, int level, in
     return sizes;
 }
 
-/* The range of a new keep's chunk; empty if the pins rule the keep out. A loop between two keeps is of no use
- * if the inner one's operand lacks its dimension, or if both are in one memory and it plainly indexes the
- * outer. */
-static ts_choice first_range(const ts_tree *tree, ts_cursor cursor, int operand, int dim) {
-    const ts_operand *operands = tree->target->problem->operands;
-    ts_chunk_sizes sizes = chunk_sizes(tree, cursor.placed, cursor.level, dim);
-    ts_choice range = {.least = sizes.unit, .most = sizes.whole};
-    int64_t pinned = tree->pins ? pinned_chunk(tree, cursor.level, dim) : 0;
-    if (pinned && (cursor.here == 0 || ts_has(operands[operand].dims, dim))) {
-        bool nests = pinned > 0 && pinned >= sizes.unit &&
-                     (pinned % sizes.unit == 0 || pinned == sizes.whole) &&
-                     (!sizes.exact || sizes.whole % pinned == 0);
-        return (ts_choice){.least = pinned, .most = nests ? pinned : -2};
-    }
-    if (cursor.placed == 0)
+/* The range of a new keep's chunk; empty if the pins rule the keep out. */
+static ts_range first_range(const ts_tree *tree, int keep, ts_choice choice, int dim) {
+    const ts_problem *problem = problem_of(tree);
+    ts_chunk_sizes sizes = chunk_sizes(tree, keep, choice.level, dim);
+    bool opens_level = keep == 0 || choice.level < tree->plan.keeps[keep - 1].loop_level;
+    bool may_grow =
+        keep == 0 || (opens_level && tree->layout->pins) ||
+        ts_has(ts_loops_between(problem, &tree->plan.keeps[keep - 1], choice.level, choice.operand), dim);
+    ts_range range = {sizes.unit, may_grow ? sizes.whole : sizes.unit};
+    int64_t pinned = tree->layout->pins ? pinned_chunk(tree, choice.level, dim) : 0;
+    if (!pinned || !(opens_level || ts_has(problem->operands[choice.operand].dims, dim)))
         return range;
-    bool is_absent_inside = !ts_has(operands[tree->keeps[cursor.placed - 1].operand].dims, dim);
-    if (cursor.here ? is_absent_inside || ts_has(operands[operand].plain, dim)
-                    : is_absent_inside && !tree->pins)
-        range.most = range.least;
-    return range;
+    bool nests = pinned >= range.least && pinned <= range.most &&
+                 (pinned % sizes.unit == 0 || pinned == sizes.whole) &&
+                 (!sizes.exact || sizes.whole % pinned == 0);
+    return nests ? (ts_range){pinned, pinned} : (ts_range){1, 0};
 }
 
 /* Whether two buffers of everything fit, however large the tiles. One buffer then gains nothing. */
 static bool is_roomy(const ts_tree *tree, int level) {
-    const ts_target *target = tree->target;
-    int above = tree->batch.fanouts_above[level];
+    const ts_target *target = tree->layout->target;
     int64_t extents[TS_MAX_DIMS];
     TS_FOR_EACH(d, target->problem->live)
-    extents[d] = ts_ceil_div(target->problem->dims[d].extent, ts_tree_ways(tree, d, 0, above));
+        extents[d] = extent_under(tree, d, tree->layout->batch.fanouts_above[level]);
     double bytes = 0;
     for (int o = 0; o < target->problem->operand_count; o++) {
         const ts_operand *operand = &target->problem->operands[o];
         int64_t words = 1;
         TS_FOR_EACH(d, operand->plain)
-        words *= extents[d];
+            words *= extents[d];
         for (const ts_window *w = operand->windows; w < operand->windows + operand->window_count; w++)
             words *=
                 ts_window_reach(w, extents[w->axis.dim], w->axis.window < 0 ? 1 : extents[w->axis.window]);
@@ -251,112 +189,188 @@ static bool is_roomy(const ts_tree *tree, int level) {
         if (o == TS_OUTPUT && target->paths[o].home == level)
             bytes += (double)operand->elements * target->work.partial_bytes[o];
     }
-    return bytes <= tree->batch.room[level];
+    return bytes <= tree->layout->batch.room[level];
 }
 
-static bool may_come_next(const ts_tree *tree, ts_cursor cursor, int operand) {
-    const ts_operand *operands = tree->target->problem->operands;
-    /* Keeps that no loop can separate need only one order. */
-    TS_FOR_EACH(twin, tree->must_keep[cursor.level] & ~cursor.here & ((1U << operand) - 1))
-    if (operands[twin].plain == tree->target->problem->live &&
-        operands[operand].plain == operands[twin].plain)
+/* Whether a keep at `level` can still be placed after the first `placed`, if one at `outer` is next. */
+static bool may_be_late(const ts_tree *tree, int placed, int level, int operand, int outer) {
+    const ts_plan *plan = &tree->plan;
+    ts_dim_set present = problem_of(tree)->operands[operand].dims;
+    int first_outer = 0;
+    while (first_outer < placed && plan->keeps[first_outer].level >= level)
+        first_outer++;
+    if (first_outer == placed && outer >= level)
+        return true;
+    bool gains = first_outer < placed;
+    TS_FOR_EACH(d, problem_of(tree)->live) {
+        if (!ts_has(present, d))
+            gains |= placed == 0 || plan->keeps[placed - 1].chunks[d] < plan->shares[d];
+        else if (first_outer < placed &&
+                 plan->keeps[first_outer].chunks[d] != plan->keeps[placed - 1].chunks[d])
+            return false;
+    }
+    return gains;
+}
+
+static bool may_come_next(const ts_tree *tree, const ts_cursor *cursor, ts_choice choice) {
+    const ts_problem *problem = problem_of(tree);
+    const uint16_t *must = tree->layout->must_keep;
+    if ((cursor->open[choice.operand] & must[choice.operand]) >> choice.level > 1 ||
+        !may_be_late(tree, cursor->placed, choice.level, choice.operand, choice.level))
         return false;
-    TS_FOR_EACH(d, tree->pins ? tree->target->problem->live : 0) {
-        ts_choice range = first_range(tree, cursor, operand, d);
+    for (int o = 0; o < problem->operand_count; o++) {
+        TS_FOR_EACH(level, o == choice.operand ? 0 : cursor->open[o] & must[o]) {
+            /* Keeps that no loop can separate need only one order. */
+            bool is_twin = o < choice.operand && level == choice.level &&
+                           problem->operands[o].plain == problem->live &&
+                           problem->operands[choice.operand].plain == problem->live;
+            bool passes_a_pin = cursor->placed == 0 && tree->layout->pins && level > choice.level;
+            if (is_twin || passes_a_pin || !may_be_late(tree, cursor->placed, level, o, choice.level))
+                return false;
+        }
+    }
+    TS_FOR_EACH(d, tree->layout->pins ? problem->live : 0) {
+        ts_range range = first_range(tree, cursor->placed, choice, d);
         if (range.least > range.most)
             return false;
     }
     return true;
 }
 
-static int list_keeps(const ts_tree *tree, ts_cursor cursor, ts_choice *out) {
-    const ts_level_pins *pins = pins_at(tree, cursor.level);
-    int most = tree->target->chip->execution == TS_BULK_SYNCHRONOUS ? 1 : 2;
-    int least = most == 2 && is_roomy(tree, cursor.level) ? 2 : 1;
-    if (pins->buffers)
-        least = most = pins->buffers;
+static int list_keeps(const ts_tree *tree, const ts_cursor *cursor, ts_choice *out) {
+    unsigned known = 0;
+    unsigned roomy = 0;
+    unsigned owed = 0;
     int count = 0;
-    if (!(tree->must_keep[cursor.level] & ~cursor.here) &&
-        (cursor.here || !tree->pins || !ts_pins_shape_tiles(pins)))
-        out[count++] = (ts_choice){.operand = -1};
-    TS_FOR_EACH(o, tree->may_keep[cursor.level] & ~cursor.here)
-    for (int buffers = most; buffers >= least && may_come_next(tree, cursor, o); buffers--)
-        out[count++] = (ts_choice){.operand = o, .buffers = buffers};
+    for (int o = 0; o < problem_of(tree)->operand_count; o++)
+        owed |= cursor->open[o] & tree->layout->must_keep[o];
+    if (!owed)
+        out[count++] = (ts_choice){.buffers = 0};
+    for (int o = 0; o < problem_of(tree)->operand_count; o++) {
+        TS_FOR_EACH(level, cursor->open[o]) {
+            ts_choice choice = {.level = (int16_t)level, .operand = (int16_t)o};
+            if (!may_come_next(tree, cursor, choice))
+                continue;
+            if (!ts_has(known, level))
+                roomy |= (unsigned)is_roomy(tree, level) << level;
+            known |= 1U << level;
+            int pinned = pins_at(tree, level)->buffers;
+            choice.buffers = (int16_t)(pinned ? pinned : tree->layout->most_buffers);
+            out[count++] = choice;
+            choice.buffers = 1;
+            if (!pinned && tree->layout->most_buffers > 1 && !ts_has(roomy, level))
+                out[count++] = choice;
+        }
+    }
     return count;
 }
 
-int ts_tree_choices(const ts_tree *tree, ts_cursor cursor, ts_question *question, ts_choice *out) {
-    if (question->kind == TS_CHOOSE_WAYS)
-        return list_ways(tree, cursor, question, out);
-    if (question->kind == TS_CHOOSE_KEEP)
-        return list_keeps(tree, cursor, out);
-    const ts_placed_keep *keep = &tree->keeps[cursor.placed - 1];
-    ts_chunk_sizes sizes = chunk_sizes(tree, cursor.placed - 1, keep->level, question->dim);
-    return ts_chunk_ranges(&sizes, ts_tree_value(tree, keep->row + TS_ROW_LEAST + question->dim),
-                           ts_tree_value(tree, keep->row + TS_ROW_MOST + question->dim), out);
+static int list_chunks(const ts_tree *tree, int keep, int dim, ts_choice *out) {
+    const ts_plan *plan = &tree->plan;
+    ts_chunk_sizes sizes = chunk_sizes(tree, keep, plan->keeps[keep].level, dim);
+    ts_range range = {(int64_t)value_of(tree, row_of(tree, keep) + TS_ROW_LEAST + dim),
+                      plan->keeps[keep].chunks[dim]};
+    if (keep == 0) {
+        int64_t trips = (int64_t)value_of(tree, TS_ROW_MOST_TILES);
+        TS_FOR_EACH(d, problem_of(tree)->live & ~(1U << dim))
+            trips /= ts_ceil_div(plan->shares[d], plan->keeps[0].chunks[d]);
+        range.least = ts_max(range.least, ts_ceil_div(plan->shares[dim], ts_max(trips, 1)));
+    }
+    ts_range ranges[TS_LANES];
+    int count = ts_chunk_ranges(&sizes, range, ranges);
+    for (int i = 0; i < count; i++)
+        out[i] = (ts_choice){.range = ranges[i]};
+    return count;
 }
 
-/* The innermost keep's tile is the engine's, and no keep still to come has a smaller one. */
-static int write_chunk(const ts_tree *tree, ts_cursor cursor, int row, int dim, ts_choice range,
+int ts_tree_choices(const ts_tree *tree, const ts_cursor *cursor, ts_question *question, ts_choice *out) {
+    if (question->kind == TS_CHOOSE_WAYS)
+        return list_ways(tree, cursor, question, out);
+    if (question->kind == TS_CHOOSE_TILES)
+        return list_tile_counts(tree, out);
+    if (question->kind == TS_CHOOSE_KEEP)
+        return list_keeps(tree, cursor, out);
+    return list_chunks(tree, cursor->placed - 1, question->dim, out);
+}
+
+/* The first keep's tile is the engine's, and no keep still to come has a smaller one. */
+static int write_chunk(const ts_tree *tree, const ts_cursor *cursor, int row, int dim, ts_range range,
                        ts_write *out) {
     int count = 0;
     out[count++] = (ts_write){row + TS_ROW_LEAST + dim, (double)range.least};
     out[count++] = (ts_write){row + TS_ROW_MOST + dim, (double)range.most};
-    if (cursor.placed == 1) {
-        out[count++] = (ts_write){tree->batch.engine_row + TS_ROW_LEAST + dim, (double)range.least};
-        out[count++] = (ts_write){tree->batch.engine_row + TS_ROW_MOST + dim, (double)range.most};
+    if (cursor->placed == 1) {
+        out[count++] = (ts_write){TS_ROW_ENGINE + TS_ROW_LEAST + dim, (double)range.least};
+        out[count++] = (ts_write){TS_ROW_ENGINE + TS_ROW_MOST + dim, (double)range.most};
     }
-    if ((double)range.least == tree->batch.rows[row + TS_ROW_LEAST + dim][0])
+    if ((double)range.least == value_of(tree, row + TS_ROW_LEAST + dim))
         return count;
-    for (int level = cursor.level; level >= 0; level--)
-        TS_FOR_EACH(o, tree->may_keep[level] & ~(level == cursor.level ? cursor.here : 0))
-    out[count++] = (ts_write){tree->batch.keep_rows[level][o] + TS_ROW_LEAST + dim, (double)range.least};
+    for (int o = 0; o < problem_of(tree)->operand_count; o++)
+        TS_FOR_EACH(level, cursor->open[o])
+            out[count++] =
+                (ts_write){tree->layout->batch.keep_rows[level][o] + TS_ROW_LEAST + dim, (double)range.least};
     return count;
 }
 
-static int write_keep(const ts_tree *tree, ts_cursor cursor, ts_choice choice, ts_write *out) {
-    const int *rows = tree->batch.keep_rows[cursor.level];
+/* A keep closes its operand's levels from its own inwards, and "no more" closes all. */
+static ts_cursor after_keep(ts_cursor cursor, ts_choice choice) {
+    for (int o = 0; o < TS_MAX_OPERANDS && choice.buffers == 0; o++)
+        cursor.open[o] = 0;
+    cursor.open[choice.operand] &= (1U << choice.level) - 1;
+    cursor.placed += choice.buffers > 0;
+    return cursor;
+}
+
+static int write_keep(const ts_tree *tree, const ts_cursor *cursor, ts_choice choice, ts_write *out) {
+    const ts_batch *batch = &tree->layout->batch;
+    ts_cursor child = after_keep(*cursor, choice);
     int count = 0;
-    if (choice.operand < 0) {
-        TS_FOR_EACH(o, tree->may_keep[cursor.level] & ~cursor.here)
-        out[count++] = (ts_write){rows[o] + TS_ROW_MAYBE, 0};
+    for (int o = 0; o < problem_of(tree)->operand_count; o++)
+        TS_FOR_EACH(level, cursor->open[o] & ~child.open[o])
+            out[count++] = (ts_write){batch->keep_rows[level][o] + TS_ROW_MAYBE, 0};
+    if (choice.buffers == 0)
         return count;
-    }
-    int row = rows[choice.operand];
+    int row = batch->keep_rows[choice.level][choice.operand];
     out[count++] = (ts_write){row + TS_ROW_KEPT, 1};
-    out[count++] = (ts_write){row + TS_ROW_MAYBE, 0};
     out[count++] = (ts_write){row + TS_ROW_WAITS, choice.buffers == 1};
     out[count++] = (ts_write){row + TS_ROW_BUFFERS, choice.buffers};
-    ts_cursor child = {cursor.splits, cursor.level, cursor.placed + 1, cursor.here | 1U << choice.operand};
-    TS_FOR_EACH(d, tree->target->problem->live)
-    count += write_chunk(tree, child, row, d, first_range(tree, cursor, choice.operand, d), out + count);
+    TS_FOR_EACH(d, problem_of(tree)->live)
+        count += write_chunk(tree, &child, row, d, first_range(tree, cursor->placed, choice, d), out + count);
     return count;
 }
 
-int ts_tree_writes(const ts_tree *tree, ts_cursor cursor, ts_question question, ts_choice choice,
+int ts_tree_writes(const ts_tree *tree, const ts_cursor *cursor, ts_question question, ts_choice choice,
                    ts_write *out) {
+    const ts_layout *layout = tree->layout;
     if (question.kind == TS_CHOOSE_KEEP)
         return write_keep(tree, cursor, choice, out);
     if (question.kind == TS_CHOOSE_CHUNK)
-        return write_chunk(tree, cursor, tree->keeps[cursor.placed - 1].row, question.dim, choice, out);
-    int row = tree->batch.fanout_rows[cursor.splits % tree->batch.fanout_count];
-    int64_t spare = ts_tree_value(tree, row + TS_ROW_SPARE) / choice.most;
-    out[0] = (ts_write){row + TS_ROW_WAYS + question.dim, (double)choice.most};
-    out[1] =
-        (ts_write){row + TS_ROW_SPARE, question.dim == tree->dims[tree->dim_count - 1] ? 1 : (double)spare};
+        return write_chunk(tree, cursor, row_of(tree, cursor->placed - 1), question.dim, choice.range, out);
+    if (question.kind == TS_CHOOSE_TILES) {
+        out[0] = (ts_write){TS_ROW_FEWEST_TILES, (double)choice.range.least};
+        out[1] = (ts_write){TS_ROW_MOST_TILES, (double)choice.range.most};
+        return 2;
+    }
+    int row = layout->batch.fanout_rows[cursor->splits % layout->batch.fanout_count];
+    int64_t spare = (int64_t)value_of(tree, row + TS_ROW_SPARE) / choice.range.most;
+    out[0] = (ts_write){row + TS_ROW_WAYS + question.dim, (double)choice.range.most};
+    out[1] = (ts_write){row + TS_ROW_SPARE,
+                        question.dim == layout->dims[layout->dim_count - 1] ? 1 : (double)spare};
     return 2;
 }
 
 ts_cursor ts_tree_descend(ts_tree *tree, ts_cursor cursor, ts_question question, ts_choice choice) {
     if (question.kind == TS_CHOOSE_WAYS) {
-        cursor.splits++;
-    } else if (question.kind == TS_CHOOSE_KEEP && choice.operand < 0) {
-        cursor.level--;
-        cursor.here = 0;
-    } else if (question.kind == TS_CHOOSE_KEEP) {
-        tree->keeps[cursor.placed++] = (ts_placed_keep){cursor.level, choice.operand, choice.buffers,
-                                                        tree->batch.keep_rows[cursor.level][choice.operand]};
-        cursor.here |= 1U << choice.operand;
+        int f = cursor.splits++ % tree->layout->batch.fanout_count;
+        tree->plan.ways[f][question.dim] = (int32_t)choice.range.most;
+        tree->plan.shares[question.dim] = extent_under(tree, question.dim, f + 1);
     }
-    return cursor;
+    if (question.kind != TS_CHOOSE_KEEP)
+        return cursor;
+    ts_plan_keep *keep = &tree->plan.keeps[cursor.placed];
+    keep->level = choice.level;
+    keep->operand = choice.operand;
+    keep->buffers = choice.buffers;
+    keep->loop_level = loop_level_of(tree, cursor.placed, choice.level);
+    return after_keep(cursor, choice);
 }

@@ -149,17 +149,17 @@ ts_estimate ts_task_outlook(const ts_catalog *catalog, const ts_task *task, ts_r
 /* Adds the best mapping under `placement` to the variant. *out is NULL if there is none. */
 static ts_status search(ts_catalog *catalog, ts_variant *variant, const ts_placement *placement,
                         ts_objective objective, ts_estimate rest, const ts_found **out, ts_error *err) {
-    enum { OWN_SEEDS = 4 };
+    enum { OWN_SEEDS = 1 };
     const ts_found **latest = &catalog->latest[(size_t)variant->stage->shape * TS_OBJECTIVE_COUNT];
-    const ts_mapping *seeds[OWN_SEEDS + 1];
+    ts_seed seeds[OWN_SEEDS + 1];
     ts_map_request request = request_for(catalog, variant->stage, variant->pins, placement);
     request.objective = objective;
     request.rest = rest;
     request.seeds = seeds;
     for (const ts_found *found = variant->found; found && request.seed_count < OWN_SEEDS; found = found->next)
-        seeds[request.seed_count++] = &found->mapping;
+        seeds[request.seed_count++] = (ts_seed){&found->mapping.binding, found->plan};
     if (latest[objective] && !variant->pins)
-        seeds[request.seed_count++] = &latest[objective]->mapping;
+        seeds[request.seed_count++] = (ts_seed){&latest[objective]->mapping.binding, latest[objective]->plan};
 
     ts_map_result result;
     ts_status status = ts_map(catalog->mapper, &request, &result, err);
@@ -169,9 +169,10 @@ static ts_status search(ts_catalog *catalog, ts_variant *variant, const ts_place
     ts_found *found = TS_NEW(catalog->arena, ts_found, 1);
     result.mapping.steps = ts_arena_copy(catalog->arena, result.mapping.steps,
                                          (size_t)result.mapping.step_count, sizeof(ts_step));
-    if (!found || !result.mapping.steps)
+    const ts_plan *plan = ts_arena_copy(catalog->arena, result.plan, 1, ts_plan_bytes(result.plan));
+    if (!found || !result.mapping.steps || !plan)
         return TS_NO_MEMORY(err);
-    *found = (ts_found){variant->found, result.mapping, result.cost, objective, result.gap};
+    *found = (ts_found){variant->found, result.mapping, plan, result.cost, objective, result.gap};
     *out = latest[objective] = variant->found = found;
     catalog->overheads[variant->stage->shape] = (ts_estimate){result.cost.cycles - variant->bound.cycles,
                                                               result.cost.energy_j - variant->bound.energy_j};

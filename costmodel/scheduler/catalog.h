@@ -13,6 +13,7 @@
 typedef struct ts_found {
     struct ts_found *next;
     ts_mapping mapping;
+    const ts_plan *plan;
     ts_cost cost;
     ts_objective objective; /* that it was searched for */
     double gap;

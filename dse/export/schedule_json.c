@@ -58,8 +58,9 @@ static json_t *step_json(const writer *w, const ts_step *step, const int64_t *ex
     if (step->kind == TS_STEP_SPLIT)
         return json_pack("{ss ss sI ss*}", "split", dim, "fanout", level, "ways", size, "across",
                          step->across ? ts_across_names[step->across] : NULL);
-    return json_pack("{ss ss sI}", "keep", ts_operand_name(w->problem, step->operand), "memory", level,
-                     "buffers", (json_int_t)w->detail.counts.at[step->level][step->operand].buffers);
+    return json_pack("{ss ss sI si}", "keep", ts_operand_name(w->problem, step->operand), "memory", level,
+                     "buffers", (json_int_t)w->detail.counts.at[step->level][step->operand].buffers,
+                     "held_across", step->held_across);
 }
 
 static json_t *nest_json(const writer *w) {

@@ -43,7 +43,8 @@ static ts_status check_keys(const json_t *object, const char *noun, const char *
     const char *key = NULL;
     json_t *value = NULL;
     int ignored = 0;
-    json_object_foreach((json_t *)object, key, value) TS_TRY(find_name(key, noun, keys, &ignored, err));
+    json_object_foreach((json_t *)object, key, value)
+        TS_TRY(find_name(key, noun, keys, &ignored, err));
     return TS_OK;
 }
 
@@ -97,19 +98,28 @@ static ts_status read_split(const reader *r, const json_t *json, ts_step *out, t
     TS_TRY(read_name(json, "fanout", "level", r->names.levels, &level, err));
     TS_TRY(read_name(json, "across", "axis", axes, &across, err));
     TS_TRY(read_count(json, "ways", &ways, err));
-    *out = (ts_step){ways, TS_STEP_SPLIT, (uint8_t)across, (uint8_t)dim, (uint8_t)level, 0};
+    *out = (ts_step){ways, TS_STEP_SPLIT, (uint8_t)across, (uint8_t)dim, (uint8_t)level, 0, 0};
     return TS_OK;
 }
 
-static ts_status read_keep(const reader *r, const json_t *json, ts_step *out, ts_error *err) {
+static ts_status read_keep(const reader *r, const json_t *json, const ts_problem *problem,
+                           ts_mapping *mapping, ts_error *err) {
+    ts_step *out = &mapping->steps[mapping->step_count];
+    const json_t *held = json_object_get(json, "held_across");
     int operand = -1;
     int level = -1;
     int64_t buffers = 1;
-    TS_TRY(check_keys(json, "field", (const char *[]){"keep", "memory", "buffers", NULL}, err));
+    TS_TRY(
+        check_keys(json, "field", (const char *[]){"keep", "memory", "buffers", "held_across", NULL}, err));
     TS_TRY(read_name(json, "keep", "operand", r->names.operands, &operand, err));
     TS_TRY(read_name(json, "memory", "level", r->names.levels, &level, err));
     TS_TRY(read_count(json, "buffers", &buffers, err));
     *out = (ts_step){buffers, TS_STEP_KEEP, .level = (uint8_t)level, .operand = (uint8_t)operand};
+    json_int_t loops =
+        held ? json_integer_value(held) : ts_mapping_most_held(problem, mapping, mapping->step_count);
+    if ((held && !json_is_integer(held)) || loops < 0 || loops > TS_MAX_STEPS)
+        return TS_FAIL(err, TS_EINPUT, "'held_across' must be a number of loops");
+    out->held_across = (uint8_t)loops;
     return TS_OK;
 }
 
@@ -128,7 +138,7 @@ static ts_status read_nest(const reader *r, const json_t *nest, const ts_problem
         else if (json_object_get(json, "split"))
             status = read_split(r, json, &mapping->steps[i], err);
         else if (json_object_get(json, "keep"))
-            status = read_keep(r, json, &mapping->steps[i], err);
+            status = read_keep(r, json, problem, mapping, err);
         else
             status = TS_FAIL(err, TS_EINPUT, "a step needs one of 'loop', 'split' and 'keep'");
         if (status != TS_OK) {

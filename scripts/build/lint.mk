@@ -42,6 +42,6 @@ lint-c: $(patsubst %.c,$(BUILD)/lint/%.ok,$(LINTED_C))
 # Compiled with optimisation, since gcc finds truncation and unset values only then.
 $(BUILD)/lint/%.ok: %.c .clang-tidy $(PROTO_H)
 	@mkdir -p $(@D)
-	@$(CC) $(TS_CFLAGS) $(WARNINGS) -Werror -O2 -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null
-	@clang-tidy --quiet $< -- $(TS_CFLAGS) >$(@:.ok=.txt) 2>&1 || { cat $(@:.ok=.txt); exit 1; }
+	@$(CC) $(TS_CFLAGS) $(WARNINGS) $(ISA) -Werror -O2 -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null
+	@clang-tidy --quiet $< -- $(TS_CFLAGS) $(ISA) >$(@:.ok=.txt) 2>&1 || { cat $(@:.ok=.txt); exit 1; }
 	@touch $@

@@ -1,0 +1,43 @@
+/* The choices that a target leaves open, and the rows of a batch that stand for them. */
+#ifndef TS_COSTMODEL_MAPPER_LAYOUT_H
+#define TS_COSTMODEL_MAPPER_LAYOUT_H
+
+#include "costmodel/mapper/batch.h"
+#include "costmodel/mapper/pins.h"
+
+typedef struct {
+    ts_batch batch;
+    const ts_target *target;
+    const ts_pins *pins;              /* may be NULL */
+    int dim_count, dims[TS_MAX_DIMS]; /* the live ones, in the order that they are split */
+    int64_t grain[TS_MAX_DIMS];       /* the engine's block along each dimension */
+    int fanout_levels[TS_MAX_LEVELS];
+    int64_t copies[TS_MAX_LEVELS]; /* of each fanout */
+    /* A bit for each level. An extra that goes with another operand has none. */
+    uint16_t may_keep[TS_MAX_OPERANDS], must_keep[TS_MAX_OPERANDS];
+    int most_buffers;
+} ts_layout;
+
+/* Borrows the target and the pins, and opens every choice in every lane. */
+void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *pins);
+
+/* Opens every choice again. */
+void ts_layout_clear(ts_layout *layout);
+
+/* Puts a whole plan in one lane. */
+void ts_layout_load(ts_layout *layout, const ts_plan *plan, int lane);
+
+/* The product of a dimension's ways over fanouts `from` to `to` - 1. */
+static inline int64_t ts_plan_ways(const ts_plan *plan, int dim, int from, int to) {
+    int64_t ways = 1;
+    for (int f = from; f < to; f++)
+        ways *= plan->ways[f][dim];
+    return ways;
+}
+
+static inline void ts_fill_row(ts_batch *batch, int row, double value) {
+    for (int lane = 0; lane < TS_LANES; lane++)
+        batch->rows[row][lane] = value;
+}
+
+#endif

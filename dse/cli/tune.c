@@ -1,0 +1,199 @@
+/* tilescout tune: the best schedule of one model on one chip. */
+#include "base/suggest.h"
+#include "base/units.h"
+#include "dse/cli/commands.h"
+#include "dse/cli/model_flags.h"
+#include "dse/cli/print.h"
+#include "dse/export/schedule_json.h"
+#include "dse/lua/chip.h"
+#include "dse/store/write.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    ts_schedule_options options;
+    const char **settings;
+    int setting_count;
+    const ts_graph *graph;
+    ts_chip chip;
+    ts_schedule_set found;
+    const char *db;
+    int64_t design;
+} tuning;
+
+static ts_status read_without(const ts_args *args, unsigned *without, ts_error *err) {
+    const char *text = ts_args_text(args, "without", NULL);
+    char *rest = text ? ts_arena_printf(args->arena, "%s", text) : NULL;
+    if (text && !rest)
+        return TS_NO_MEMORY(err);
+    for (const char *word; (word = strsep(&rest, ","));) {
+        int index = ts_name_index(word, ts_without_names, TS_WITHOUT_COUNT);
+        if (index < 0) {
+            ts_error_set(err, TS_EUSAGE, "--without does not know '%s'", word);
+            ts_error_suggest(err, word, ts_without_names, TS_WITHOUT_COUNT);
+            return TS_EUSAGE;
+        }
+        *without |= 1U << index;
+    }
+    return TS_OK;
+}
+
+static ts_status read_options(const ts_args *args, tuning *t, ts_error *err) {
+    int objective = TS_MIN_LATENCY;
+    int effort = TS_EFFORT_NORMAL;
+    int64_t threads = 1;
+    if (!ts_args_text(args, "chip", NULL))
+        return TS_FAIL(err, TS_EUSAGE, "--chip is missing; `tilescout chips` lists the presets");
+    TS_TRY(ts_args_choice(args, "objective", ts_objective_names, TS_MIN_BOTH, &objective, err));
+    TS_TRY(ts_args_choice(args, "effort", ts_effort_names, TS_EFFORT_COUNT, &effort, err));
+    TS_TRY(ts_args_integer(args, "threads", 1, INT32_MAX, &threads, err));
+    t->options = (ts_schedule_options){(ts_objective)objective, (ts_effort)effort, 0, &ts_interrupted};
+    TS_TRY(read_without(args, &t->options.without, err));
+    return ts_args_all(args, "set", &t->settings, &t->setting_count, err);
+}
+
+/* The --set words as a JSON object, with quantities in base units. The caller frees it. */
+static char *params_text(const tuning *t) {
+    json_t *params = json_object();
+    for (int i = 0; i < t->setting_count; i++) {
+        const char *text = strchr(t->settings[i], '=') + 1;
+        ts_quantity quantity;
+        ts_error ignored;
+        json_t *value = NULL;
+        if (ts_quantity_parse(text, &quantity, &ignored) != TS_OK || quantity.unit == TS_UNIT_BYTES_PER_CYCLE)
+            value = json_string(text);
+        else
+            value = quantity.is_integer ? json_integer(quantity.integer) : json_real(quantity.value);
+        json_object_setn_new(params, t->settings[i], (size_t)(text - 1 - t->settings[i]), value);
+    }
+    char *text = json_dumps(params, JSON_COMPACT | JSON_SORT_KEYS);
+    json_decref(params);
+    return text;
+}
+
+static ts_status schedule_and_store(const ts_args *args, tuning *t, ts_error *err) {
+    char *name = ts_arena_printf(args->arena, "%s on %s", t->graph->name, t->chip.name);
+    t->db = ts_args_text(args, "db", ts_store_default_path(t->graph->name, args->arena));
+    if (!name || !t->db)
+        return TS_NO_MEMORY(err);
+    TS_TRY(ts_schedule_graph(&t->chip, t->graph, &t->options, args->arena, &t->found, err));
+    ts_store *store = NULL;
+    TS_TRY(ts_store_open(t->db, TS_STORE_WRITE, &ts_interrupted, &store, err));
+    char *params = params_text(t);
+    ts_tune_result result = {name, params, &t->chip, t->graph, &t->found.schedules[0], &t->options};
+    ts_status status = params ? ts_store_add_tune(store, &result, &t->design, err) : TS_NO_MEMORY(err);
+    free(params);
+    ts_store_close(store);
+    return status;
+}
+
+static ts_status print_json(const tuning *t, ts_error *err) {
+    json_t *json =
+        json_pack("{sI ss ss ss ss ss sf si}", "design", (json_int_t)t->design, "db", t->db, "model",
+                  t->graph->name, "chip", t->chip.name, "objective", ts_objective_names[t->options.objective],
+                  "effort", ts_effort_names[t->options.effort], "area_mm2", t->chip.area_mm2, "assumptions",
+                  t->chip.assumption_count);
+    if (json_object_update_new(json, ts_schedule_to_json(&t->chip, t->graph, &t->found.schedules[0])) != 0) {
+        json_decref(json);
+        json = NULL;
+    }
+    return ts_print_json(json, err);
+}
+
+static void add_segment_row(ts_table *table, const tuning *t, const ts_segment *segment) {
+    const ts_chip *chip = &t->chip;
+    const ts_stage *stage = segment->stage;
+    const ts_cost *cost = &segment->cost;
+    const char *type = t->graph->ops[stage->ops[0]].type;
+    ts_table_cell(table, "%s", ts_stage_name(t->graph, stage));
+    if (stage->op_count > 1)
+        ts_table_cell(table, "%s +%d", type, stage->op_count - 1);
+    else
+        ts_table_cell(table, "%s", type);
+    ts_table_cell(table, "%s", chip->engines[segment->mapping.binding.engine].name);
+    ts_table_cell(table, "%s", chip->levels[segment->placement.homes[TS_OUTPUT]].name);
+    ts_table_cell(table, "%s", ts_quantity_text(cost->cycles / chip->clock_hz, TS_UNIT_SECONDS).text);
+    ts_table_cell(table, "%s", ts_quantity_text(cost->energy_j, TS_UNIT_JOULES).text);
+    ts_table_cell(table, "%s", ts_quantity_text(cost->dram_bytes, TS_UNIT_BYTES).text);
+    if (segment->gap < 0)
+        ts_table_cell(table, "-");
+    else
+        ts_table_cell(table, "%.1f%%", 100 * segment->gap);
+    ts_table_cell(table, "%s, %.0f%% busy", ts_resource_name(chip, cost->limit).text,
+                  100 * cost->limit_cycles / cost->cycles);
+}
+
+static ts_status print_report(const tuning *t, ts_error *err) {
+    const ts_schedule *schedule = &t->found.schedules[0];
+    const ts_metrics *metrics = &schedule->metrics;
+    ts_table table = {.align = "llllrrrrl"};
+    ts_table_row(&table, (const char *[]){"op", "type", "engine", "result in", "time", "energy", "DRAM",
+                                          "gap", "limit"});
+    for (int s = 0; s < schedule->segment_count; s++)
+        add_segment_row(&table, t, &schedule->segments[s]);
+    TS_TRY(ts_table_print(&table, err));
+    printf("\n%s on %s: one inference, for least %s, at %s effort\n", t->graph->name, t->chip.name,
+           ts_objective_names[t->options.objective], ts_effort_names[t->options.effort]);
+    printf("  latency  %s (%s cycles); lower bound %s\n",
+           ts_quantity_text(metrics->latency_s, TS_UNIT_SECONDS).text,
+           ts_count_text((int64_t)schedule->cycles).text,
+           ts_quantity_text(metrics->bound_s, TS_UNIT_SECONDS).text);
+    printf("  energy   %s\n", ts_quantity_text(metrics->energy_j, TS_UNIT_JOULES).text);
+    printf("  area     %s\n", ts_quantity_text(t->chip.area_mm2, TS_UNIT_MM2).text);
+    printf("  MACs     %s\n", ts_count_text(t->graph->macs).text);
+    printf("  DRAM     %s bytes\n", ts_count_text(metrics->dram_bytes).text);
+    if (t->chip.assumption_count)
+        printf("These figures rest on %d assumptions, which `tilescout chips` lists for this chip.\n",
+               t->chip.assumption_count);
+    printf("\nStored as design %" PRId64 ". To hand it over:\n  tilescout export %s %" PRId64
+           " --format json -o design.json\n",
+           t->design, t->db, t->design);
+    return TS_OK;
+}
+
+static ts_status tune(const ts_args *args, lua_State *L, tuning *t, ts_error *err) {
+    TS_TRY(
+        ts_lua_load_chip(L, ts_args_text(args, "chip", NULL), t->settings, t->setting_count, &t->chip, err));
+    TS_TRY(ts_args_model(args, args->words[0], L, &t->graph, err));
+    if (ts_schedule_format_warning(&t->chip, t->graph, err))
+        fprintf(stderr, "tilescout: warning: %s\n", err->message);
+    TS_TRY(schedule_and_store(args, t, err));
+    return ts_args_flag(args, "json") ? print_json(t, err) : print_report(t, err);
+}
+
+static ts_status run(const ts_args *args, ts_error *err) {
+    tuning *t = TS_NEW(args->arena, tuning, 1);
+    lua_State *L = NULL;
+    if (!t)
+        return TS_NO_MEMORY(err);
+    TS_TRY(read_options(args, t, err));
+    TS_TRY(ts_lua_open(&(ts_lua_options){.cancel = &ts_interrupted}, &L, err));
+    ts_status status = tune(args, L, t, err);
+    ts_lua_close(L);
+    return status;
+}
+
+static const ts_option options[] = {
+    {.name = "chip", .value = "NAME|FILE", .help = "a preset, or a chip file"},
+    {.name = "set", .value = "P=V", .help = "a parameter of the chip", .repeats = true},
+    {.name = "objective", .value = "NAME", .help = "latency (the default; ties go to energy), energy or edp"},
+    {.name = "effort", .value = "LEVEL", .help = "quick, normal (the default), high or exact"},
+    {.name = "without", .value = "LIST", .help = "leave out some of fusion,pipelines,residency"},
+    {.name = "db", .value = "FILE", .help = "the database (default: results/NAME.db, after the model)"},
+    {.name = "threads", .value = "N", .help = "the most to use; one chip's search takes one"},
+    {.name = "json", .help = "print JSON, with the whole schedule"},
+    {0},
+};
+
+const ts_command ts_command_tune = {
+    .name = "tune",
+    .usage = "MODEL --chip NAME|FILE",
+    .summary = "find the best schedule of a model on one chip",
+    .details = TS_MODEL_HELP,
+    .min_words = 1,
+    .max_words = 1,
+    .options = {options, ts_model_flags},
+    .run = run,
+};
