@@ -90,6 +90,11 @@ TS_INLINE ts_lanes ts_remote_part(const ts_target *target, int operand, ts_lanes
                                                           : ts_all(1);
 }
 
+/* A width that is no binary fraction must not cost a byte more through its last bit. */
+TS_INLINE ts_lanes ts_whole_bytes(ts_lanes bytes) {
+    return ts_ceiling(bytes * (1 - 0x1p-46));
+}
+
 /* Bytes of one buffer. Partial sums are wider than results, and a contraction's feed always holds them. */
 TS_INLINE ts_lanes ts_buffer_bytes(const ts_target *target, int operand, const ts_route *route, int stop) {
     const ts_path *path = &target->paths[operand];
@@ -103,7 +108,7 @@ TS_INLINE ts_lanes ts_buffer_bytes(const ts_target *target, int operand, const t
                            ts_all(spec->element_bytes));
     if (is_feed)
         words = ts_larger(words, ts_all((double)target->work.block_words[operand]));
-    return ts_ceiling(words * width);
+    return ts_whole_bytes(words * width);
 }
 
 TS_INLINE void ts_ledger_open(const ts_target *target, ts_ledger *ledger) {
@@ -162,7 +167,7 @@ TS_INLINE void ts_charge_home(const ts_target *target, ts_ledger *ledger, ts_leg
         double wider = (target->work.partial_bytes[TS_OUTPUT] - spec->element_bytes) /
                        (double)target->chip->levels[path->home].instances;
         ledger->held[path->home] +=
-            ts_if_less(elements, flow->all.words, ts_ceiling(elements * wider), ts_all(0));
+            ts_if_less(elements, flow->all.words, ts_whole_bytes(elements * wider), ts_all(0));
     }
 }
 

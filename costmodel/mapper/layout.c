@@ -36,8 +36,10 @@ static int lay_memory(ts_layout *layout, int level, int row) {
         bool may = must || !(layout->pins && ts_has(layout->pins->levels[level].bypasses, o));
         layout->must_keep[o] |= (unsigned)must << level;
         layout->may_keep[o] |= (unsigned)may << level;
-        if (level == path->feed && memory->setup_cycles < batch->least_setup)
-            batch->least_setup = memory->setup_cycles;
+        /* An extra does not load again for each tile of the reduction. */
+        double setup = target->problem->operands[o].ignored ? 0 : memory->setup_cycles;
+        if (level == path->feed && setup < batch->least_setup)
+            batch->least_setup = setup;
     }
     return row;
 }

@@ -293,9 +293,12 @@ int ts_tree_choices(const ts_tree *tree, const ts_cursor *cursor, ts_question *q
     return list_chunks(tree, cursor->placed - 1, question->dim, out);
 }
 
-/* The first keep's tile is the engine's, and no keep still to come has a smaller one. */
-static int write_chunk(const ts_tree *tree, const ts_cursor *cursor, int row, int dim, ts_range range,
-                       ts_write *out) {
+/* The first keep's tile is the engine's, and no keep still to come has a smaller one. But an operand that may
+ * need no more keeps could travel in the tiles of its last, so its open memories stay at those. */
+static int write_chunk(const ts_tree *tree, const ts_cursor *cursor, int level, int operand, int dim,
+                       ts_range range, ts_write *out) {
+    const ts_layout *layout = tree->layout;
+    int row = layout->batch.keep_rows[level][operand];
     int count = 0;
     out[count++] = (ts_write){row + TS_ROW_LEAST + dim, (double)range.least};
     out[count++] = (ts_write){row + TS_ROW_MOST + dim, (double)range.most};
@@ -305,10 +308,13 @@ static int write_chunk(const ts_tree *tree, const ts_cursor *cursor, int row, in
     }
     if ((double)range.least == value_of(tree, row + TS_ROW_LEAST + dim))
         return count;
-    for (int o = 0; o < problem_of(tree)->operand_count; o++)
-        TS_FOR_EACH(level, cursor->open[o])
-            out[count++] =
-                (ts_write){tree->layout->batch.keep_rows[level][o] + TS_ROW_LEAST + dim, (double)range.least};
+    for (int o = 0; o < problem_of(tree)->operand_count; o++) {
+        unsigned owed = cursor->open[o] & layout->must_keep[o];
+        TS_FOR_EACH(outer, cursor->open[o])
+            if (o == operand || owed >> outer)
+                out[count++] =
+                    (ts_write){layout->batch.keep_rows[outer][o] + TS_ROW_LEAST + dim, (double)range.least};
+    }
     return count;
 }
 
@@ -335,7 +341,8 @@ static int write_keep(const ts_tree *tree, const ts_cursor *cursor, ts_choice ch
     out[count++] = (ts_write){row + TS_ROW_WAITS, choice.buffers == 1};
     out[count++] = (ts_write){row + TS_ROW_BUFFERS, choice.buffers};
     TS_FOR_EACH(d, problem_of(tree)->live)
-        count += write_chunk(tree, &child, row, d, first_range(tree, cursor->placed, choice, d), out + count);
+        count += write_chunk(tree, &child, choice.level, choice.operand, d,
+                             first_range(tree, cursor->placed, choice, d), out + count);
     return count;
 }
 
@@ -344,8 +351,10 @@ int ts_tree_writes(const ts_tree *tree, const ts_cursor *cursor, ts_question que
     const ts_layout *layout = tree->layout;
     if (question.kind == TS_CHOOSE_KEEP)
         return write_keep(tree, cursor, choice, out);
-    if (question.kind == TS_CHOOSE_CHUNK)
-        return write_chunk(tree, cursor, row_of(tree, cursor->placed - 1), question.dim, choice.range, out);
+    if (question.kind == TS_CHOOSE_CHUNK) {
+        const ts_plan_keep *keep = &tree->plan.keeps[cursor->placed - 1];
+        return write_chunk(tree, cursor, keep->level, keep->operand, question.dim, choice.range, out);
+    }
     if (question.kind == TS_CHOOSE_TILES) {
         out[0] = (ts_write){TS_ROW_FEWEST_TILES, (double)choice.range.least};
         out[1] = (ts_write){TS_ROW_MOST_TILES, (double)choice.range.most};
