@@ -1,10 +1,82 @@
 #include "costmodel/mapper/pins.h"
 
+#include "base/checked.h"
+
+#include <inttypes.h>
+#include <math.h>
+
 bool ts_pins_shape_tiles(const ts_level_pins *pins) {
     bool has_size = false;
     for (int d = 0; d < TS_MAX_DIMS; d++)
         has_size |= pins->sizes[d] > 0;
     return has_size || pins->order_count > 0;
+}
+
+/* What the pinned splits above a level leave of a dimension. */
+static int64_t pinned_share(const ts_pins *pins, const ts_chip *chip, int level, int dim, int64_t extent) {
+    for (int above = 0; above < level; above++)
+        if (chip->levels[above].kind == TS_LEVEL_FANOUT && pins->levels[above].sizes[dim] > 0)
+            extent = ts_ceil_div(extent, pins->levels[above].sizes[dim]);
+    return extent;
+}
+
+/* The mapspace cuts a tile into equal parts only. A search would spend its whole budget finding that out. */
+static ts_status check_nesting(const ts_pins *pins, const ts_target *target, int level, int dim,
+                               ts_error *err) {
+    const ts_level *levels = target->chip->levels;
+    const ts_dim *along = &target->problem->dims[dim];
+    int64_t part = pins->levels[level].sizes[dim];
+    if (part == 0 || part >= pinned_share(pins, target->chip, level, dim, along->extent))
+        return TS_OK;
+    for (int inner = level + 1; inner < target->depth; inner++) {
+        int64_t size = pins->levels[inner].sizes[dim];
+        bool is_fanout = levels[inner].kind == TS_LEVEL_FANOUT;
+        if (size == 0)
+            continue;
+        if (part % size != 0)
+            return TS_FAIL(err, TS_EINPUT,
+                           "along '%s', the pinned tile of '%s' passes down %" PRId64
+                           ", which is not a multiple of the %s pinned for '%s', %" PRId64
+                           "; ts.evaluate prices uneven nests",
+                           along->name, levels[level].name, part, is_fanout ? "ways" : "tile",
+                           levels[inner].name, size);
+        if (!is_fanout)
+            break;
+        part /= size;
+    }
+    return TS_OK;
+}
+
+/* One buffer of each operand that a memory must keep, with every free dimension at its smallest. */
+static double pinned_bytes(const ts_pins *pins, const ts_target *target, int level) {
+    const ts_problem *problem = target->problem;
+    double total = 0;
+    for (int o = 0; o < problem->lead_count; o++) {
+        const ts_path *path = &target->paths[o];
+        if (ts_path_find(path, level) < 0 || !(level == path->feed || ts_has(pins->levels[level].keeps, o)))
+            continue;
+        bool accumulates = level == path->feed && problem->kind == TS_OP_CONTRACTION;
+        double bytes = accumulates ? target->work.partial_bytes[o] : problem->operands[o].element_bytes;
+        TS_FOR_EACH(d, problem->operands[o].plain) {
+            int64_t share = pinned_share(pins, target->chip, level, d, problem->dims[d].extent);
+            bytes *= (double)ts_min(share, ts_max(1, pins->levels[level].sizes[d]));
+        }
+        total += bytes;
+    }
+    return total;
+}
+
+static ts_status check_tile(const ts_pins *pins, const ts_target *target, int level, ts_error *err) {
+    const ts_level *memory = &target->chip->levels[level];
+    TS_FOR_EACH(d, target->problem->live)
+        TS_TRY(check_nesting(pins, target, level, d, err));
+    double needed = floor(pinned_bytes(pins, target, level)) + (double)target->placement->reserved[level];
+    if (needed <= (double)memory->memory.size_bytes)
+        return TS_OK;
+    return TS_FAIL(
+        err, TS_EINFEASIBLE,
+        "nothing can fit: for the pinned tile alone '%s' needs %.0f bytes, has %" PRId64 ", short by %.0f",
+        memory->name, needed, memory->memory.size_bytes, needed - (double)memory->memory.size_bytes);
 }
 
 ts_status ts_pins_check(const ts_pins *pins, const ts_target *target, ts_error *err) {
@@ -26,6 +98,32 @@ ts_status ts_pins_check(const ts_pins *pins, const ts_target *target, ts_error *
         if (!is_on_a_path && (ts_pins_shape_tiles(here) || here->buffers))
             return TS_FAIL(err, TS_EINPUT,
                            "the pin shapes the tiles of '%s', which none of this op's tiles pass", name);
+        if (target->chip->levels[level].kind == TS_LEVEL_MEMORY && ts_pins_shape_tiles(here))
+            TS_TRY(check_tile(pins, target, level, err));
+    }
+    return TS_OK;
+}
+
+ts_status ts_pins_check_tiles(const ts_pins *pins, const ts_chip *chip, const ts_problem *problem,
+                              const ts_mapping *mapping, ts_error *err) {
+    for (int level = 0; level < chip->level_count; level++) {
+        int keep = mapping->step_count - 1;
+        while (keep >= 0 &&
+               (mapping->steps[keep].kind != TS_STEP_KEEP || mapping->steps[keep].level != level))
+            keep--;
+        if (keep < 0)
+            continue;
+        int64_t tile[TS_MAX_DIMS];
+        ts_mapping_tile_at(problem, mapping, keep, tile);
+        TS_FOR_EACH(d, problem->live) {
+            int64_t pinned = pins->levels[level].sizes[d];
+            int64_t share = pinned_share(pins, chip, level, d, problem->dims[d].extent);
+            if (pinned > 0 && tile[d] != ts_min(pinned, share))
+                return TS_FAIL(err, TS_EINPUT,
+                               "along '%s', the tile of '%s' is pinned at %" PRId64
+                               ", but the levels above leave it %" PRId64 "; pin their splits too",
+                               problem->dims[d].name, chip->levels[level].name, pinned, tile[d]);
+        }
     }
     return TS_OK;
 }

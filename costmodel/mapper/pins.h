@@ -20,7 +20,12 @@ typedef struct {
 /* Whether they fix a tile, a split or an order. */
 bool ts_pins_shape_tiles(const ts_level_pins *pins);
 
-/* TS_EINPUT if no mapping of the target could honour them, whatever its tiles. */
+/* TS_EINPUT if no mapping of the target could honour them, whatever its tiles; TS_EINFEASIBLE if a
+ * pinned tile alone overflows its memory. */
 ts_status ts_pins_check(const ts_pins *pins, const ts_target *target, ts_error *err);
+
+/* TS_EINPUT if a mapping's tile is not the pinned one, as when a free split leaves a copy less than that. */
+ts_status ts_pins_check_tiles(const ts_pins *pins, const ts_chip *chip, const ts_problem *problem,
+                              const ts_mapping *mapping, ts_error *err);
 
 #endif

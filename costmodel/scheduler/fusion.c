@@ -1,5 +1,7 @@
 #include "costmodel/scheduler/fusion.h"
 
+#include <string.h>
+
 ts_status ts_fuser_init(ts_fuser *fuser, const ts_graph *graph, ts_arena *arena, ts_error *err) {
     int *first = TS_NEW(arena, int, graph->tensor_count + 2);
     if (!first)
@@ -154,16 +156,36 @@ static int next_reader(const ts_fuser *fuser, const ts_fused *group, bool *is_cl
     return next;
 }
 
+static bool same_access(const ts_access *a, const ts_access *b) {
+    return a->tensor == b->tensor && !a->indirect && !b->indirect && a->rank == b->rank &&
+           memcmp(a->axes, b->axes, (size_t)a->rank * sizeof *a->axes) == 0;
+}
+
+/* Gives each operand of the first op its tensor. An extra that repeats an input, as in x * x, is dropped. */
+static void list_tensors(const ts_op *op, ts_fused *group) {
+    ts_problem *problem = &group->problem;
+    int count = 1;
+    group->tensors[TS_OUTPUT] = (ts_operand_tensor){TS_OUTPUT, op->output.tensor};
+    for (int i = 0; i < op->input_count; i++) {
+        bool repeats = false;
+        for (int earlier = 0; earlier < i && 1 + i >= problem->lead_count; earlier++)
+            repeats |= same_access(&op->inputs[earlier], &op->inputs[i]);
+        if (repeats)
+            continue;
+        problem->operands[count] = problem->operands[1 + i];
+        group->tensors[count] = (ts_operand_tensor){count, op->inputs[i].tensor};
+        count++;
+    }
+    group->tensor_count = problem->operand_count = count;
+}
+
 ts_status ts_fuse_from(ts_fuser *fuser, int op, ts_fused *out, ts_error *err) {
     const ts_graph *graph = fuser->graph;
     const ts_op *first = &graph->ops[op];
     TS_TRY(ts_problem_of_op(graph, first, &out->problem, err));
     out->op_count = 1;
     out->ops[0] = op;
-    out->tensor_count = 1 + first->input_count;
-    for (int o = 0; o < out->tensor_count; o++)
-        out->tensors[o] =
-            (ts_operand_tensor){o, o == TS_OUTPUT ? first->output.tensor : first->inputs[o - 1].tensor};
+    list_tensors(first, out);
 
     ts_fused longer = *out;
     bool is_closed = false;

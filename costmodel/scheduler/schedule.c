@@ -50,7 +50,7 @@ ts_status ts_schedule_total(const ts_chip *chip, const ts_stages *stages, ts_sch
         const ts_cost *cost = &schedule->segments[s].cost;
         schedule->cycles += cost->cycles;
         schedule->metrics.energy_j += cost->energy_j;
-        dram_bytes += cost->dram_bytes;
+        dram_bytes += ts_whole_bytes(cost->dram_bytes);
     }
     if (dram_bytes >= 0x1p63 || schedule->cycles >= 0x1p63)
         return TS_FAIL(err, TS_ERANGE, "the %s of '%s' pass 2^63",

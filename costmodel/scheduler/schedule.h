@@ -51,6 +51,11 @@ typedef struct {
 ts_status ts_segment_price(const ts_chip *chip, const ts_segment *segment, ts_cost *cost,
                            ts_segment_detail *detail, ts_error *err);
 
+/* Traffic in a sub-byte format may end within a byte. Rounded up, it is never below the tensor's size. */
+static inline double ts_whole_bytes(double bytes) {
+    return ts_whole_cycles(bytes);
+}
+
 /* Sums the segments' costs into the metrics. */
 ts_status ts_schedule_total(const ts_chip *chip, const ts_stages *stages, ts_schedule *schedule,
                             ts_error *err);

@@ -234,8 +234,11 @@ ts_status ts_schedule_from_json(const json_t *json, const ts_chip *chip, const t
     if (!r.target || !out->segments)
         return TS_NO_MEMORY(err);
     const json_t *segments = json_object_get(json, "segments");
-    if (segments)
+    int mode = 0;
+    if (segments) {
         TS_TRY(check_keys(json, "field", keys, err));
+        TS_TRY(read_name(json, "mode", "mode", (const char *[]){"latency", NULL}, &mode, err));
+    }
     size_t given = segments ? json_array_size(segments) : 1;
     if (given != (size_t)stages.stage_count)
         return TS_FAIL(err, TS_EINPUT, "'segments' must list the %d of graph '%s', and has %zu",

@@ -73,6 +73,12 @@ static json_t *shallow_json(lua_State *L, const char *label) {
     return json;
 }
 
+static void check_keys_are_names(lua_State *L, int table, const char *label) {
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1))
+        if (lua_type(L, -2) != LUA_TSTRING)
+            ts_lua_fail(L, "%s: a table must have named fields, or be a list from 1 with no holes", label);
+}
+
 static void fill_json(lua_State *L, json_t *json, const char *label, int depth, int *budget) {
     if (!lua_istable(L, -1))
         return;
@@ -81,6 +87,8 @@ static void fill_json(lua_State *L, json_t *json, const char *label, int depth, 
     luaL_checkstack(L, LUA_MINSTACK, label);
     int table = lua_gettop(L);
     bool is_list = json_is_array(json);
+    if (!is_list)
+        check_keys_are_names(L, table, label);
     int count = is_list ? ts_value_list(L, table, label, 0, INT_MAX) : ts_value_push_keys(L, table);
     for (int i = 1; i <= count; i++) {
         const char *key = NULL;

@@ -85,6 +85,10 @@ static void read_op(lua_State *L, const char *op, const subject *of, ts_pins *pi
     const char *what = lua_pushfstring(L, "ts.tune: the pin of '%s'", op);
     ts_fields fields = ts_fields_open(L, -2, what, keys, 0);
     int engine = ts_field_choice(&fields, "engine", of->names.engines, chip->engine_count, -1);
+    ts_work work;
+    if (engine >= 0 && !ts_work_plan(chip, engine, of->problem, &work))
+        ts_lua_fail(L, "%s: engine '%s' cannot run a %s in %s", what, chip->engines[engine].name,
+                    ts_op_kind_names[of->problem->kind], ts_elements[of->problem->element].name);
     pins->barred_engines = engine < 0 ? 0 : ~(1U << engine);
     for (int level = 0; level < chip->level_count; level++) {
         if (!ts_field_push(&fields, chip->levels[level].name))
@@ -106,6 +110,21 @@ static void *allocate(lua_State *L, ts_arena *arena, size_t count, size_t size) 
     return memory;
 }
 
+/* These would otherwise be called unknown, though the graph has them. */
+static void refuse_folded_ops(lua_State *L, int index, const ts_stages *stages) {
+    const ts_graph *graph = stages->graph;
+    for (const ts_stage *stage = stages->stages; stage < stages->stages + stages->stage_count; stage++) {
+        for (int i = 1; i < stage->op_count; i++) {
+            const char *name = graph->ops[stage->ops[i]].name;
+            lua_pushstring(L, name);
+            if (lua_rawget(L, index) != LUA_TNIL)
+                ts_lua_fail(L, "ts.tune: 'pin': '%s' is folded into '%s'; pin that op", name,
+                            ts_stage_name(graph, stage));
+            lua_pop(L, 1);
+        }
+    }
+}
+
 const ts_pins *const *ts_lua_read_pins(lua_State *L, int index, const ts_chip *chip, const ts_stages *stages,
                                        ts_arena *arena) {
     const ts_pins **all = allocate(L, arena, (size_t)stages->stage_count, sizeof(const ts_pins *));
@@ -113,16 +132,25 @@ const ts_pins *const *ts_lua_read_pins(lua_State *L, int index, const ts_chip *c
     ops[0] = EVERY_CONTRACTION;
     for (int s = 0; s < stages->stage_count; s++)
         ops[s + 1] = ts_stage_name(stages->graph, &stages->stages[s]);
+    if (lua_istable(L, index))
+        refuse_folded_ops(L, lua_absindex(L, index), stages);
     ts_fields fields = ts_fields_open(L, index, "ts.tune: 'pin'", ops, 0);
+    bool is_star_idle = ts_field_present(&fields, EVERY_CONTRACTION);
     for (int s = 0; s < stages->stage_count; s++) {
         const ts_problem *problem = stages->stages[s].problem;
-        if (!ts_field_push(&fields, ops[s + 1]) &&
-            !(problem->kind == TS_OP_CONTRACTION && ts_field_push(&fields, EVERY_CONTRACTION)))
-            continue;
+        if (!ts_field_push(&fields, ops[s + 1])) {
+            if (problem->kind != TS_OP_CONTRACTION || !ts_field_push(&fields, EVERY_CONTRACTION))
+                continue;
+            is_star_idle = false;
+        }
         ts_pins *pins = allocate(L, arena, 1, sizeof *pins);
         read_op(L, ops[s + 1], &(subject){chip, problem, ts_names_of(chip, problem)}, pins);
         all[s] = pins;
         lua_pop(L, 1);
     }
+    if (is_star_idle)
+        ts_lua_fail(L,
+                    "ts.tune: 'pin': '*' is for contractions without a pin of their own, and '%s' has none",
+                    stages->graph->name);
     return all;
 }
