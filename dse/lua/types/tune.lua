@@ -1,0 +1,128 @@
+---@meta
+-- Schedules. docs/schedule.md says what each field means.
+
+---@class tilescout
+local ts = {}
+
+---@alias ts.Operand "output"|"input"|"weight"|string
+---@alias ts.Sizes table<string, integer> By dimension.
+---@alias ts.Technique "fusion"|"pipelines"|"residency"
+
+---@class ts.LevelPin
+---@field tile? ts.Sizes Of a memory.
+---@field order? string[] Of the loops over a memory's tiles, outermost first.
+---@field keep? ts.Operand|ts.Operand[] All others bypass the memory.
+---@field buffers? integer For each operand that the memory keeps.
+---@field split? ts.Sizes The ways of a fanout.
+
+---@class ts.Pin
+---@field engine? string
+---@field [string] ts.LevelPin By level.
+
+---@class ts.TuneOptions
+---@field objective? "latency"|"energy"|"edp"|string
+---@field effort? "quick"|"normal"|"high"|"exact"
+---@field without? ts.Technique|ts.Technique[]
+---@field pin? table<string, ts.Pin> By op; "*" is every other contraction.
+
+---One of a loop, a split and a keep.
+---@class ts.Step
+---@field loop? string
+---@field tile? integer
+---@field trips? integer
+---@field split? string
+---@field fanout? string
+---@field ways? integer
+---@field across? "all"|"columns"|"rows"
+---@field keep? ts.Operand
+---@field memory? string
+---@field buffers? integer
+---@field held_across? integer
+
+---@class ts.OperandPlace
+---@field tensors? string[]
+---@field home? string
+---@field networks? table<string, string> By fanout.
+
+---@class ts.Stream
+---@field operand ts.Operand
+---@field from string
+---@field to string
+---@field route { fanout: string, network: string, mode: "unicast"|"multicast"|"reduction" }[]
+---@field buffered_in string
+---@field buffers integer
+---@field buffer_bytes integer
+---@field dma integer
+---@field transfers integer
+---@field bytes integer
+
+---In words, but for `bytes`.
+---@class ts.Traffic
+---@field tile integer
+---@field reads integer
+---@field fills integer
+---@field updates integer
+---@field drains integer
+---@field bytes integer
+
+---@class ts.MemoryUse
+---@field buffer_bytes integer
+---@field resident_bytes integer
+---@field traffic table<ts.Operand, ts.Traffic>
+---@field tile? ts.Sizes
+---@field order? string[]
+
+---The choices for one op.
+---@class ts.Mapping
+---@field nest ts.Step[]
+---@field op? string
+---@field engine? string
+---@field operands? table<ts.Operand, ts.OperandPlace>
+
+---@class ts.Segment: ts.Mapping
+---@field op string
+---@field engine string
+---@field operands table<ts.Operand, ts.OperandPlace>
+---@field fused string[]
+---@field dims ts.Sizes
+---@field macs integer
+---@field format string
+---@field start_cycle integer
+---@field cycles integer
+---@field energy_j number
+---@field dram_bytes integer
+---@field limit string
+---@field limit_cycles integer
+---@field compute_cycles integer
+---@field fill_cycles integer
+---@field drain_cycles integer
+---@field gap? number
+---@field streams ts.Stream[]
+---@field memories table<string, ts.MemoryUse>
+
+---@class ts.Schedule
+---@field mode "latency"
+---@field cycles integer
+---@field latency_s number
+---@field bound_s number
+---@field energy_j number
+---@field area_mm2 number
+---@field dram_bytes integer
+---@field macs integer
+---@field segments ts.Segment[]
+
+---The best schedule of a graph on a chip.
+---@param graph ts.Graph
+---@param chip ts.Chip|function
+---@param options? ts.TuneOptions
+---@return ts.Schedule
+function ts.tune(graph, chip, options) end
+
+---Prices a schedule, or the one mapping of a graph that has one segment. Given only the path of an exported
+---design, returns a schedule for each of its workloads.
+---@param graph ts.Graph
+---@param chip ts.Chip|function
+---@param schedule ts.Schedule|ts.Mapping|{ segments: ts.Mapping[] }
+---@return ts.Schedule
+---@overload fun(path: string): ts.Schedule, ...
+function ts.evaluate(graph, chip, schedule) end
