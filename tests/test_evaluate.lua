@@ -1,0 +1,113 @@
+-- ts.evaluate on schedules that a user has written or edited.
+
+local ts = require "tilescout"
+local check = require "support.check"
+local chips = require "support.chips"
+local schedules = require "support.schedules"
+
+local EDGE = chips.edge()
+
+local mlp = ts.graph("mlp", function(g)
+  local up = g:matmul(g:input("x", { 40, 64 }, "int8"), g:weight("v", { 64, 96 }, "int8"),
+    { name = "up", bias = g:weight("b", { 96 }, "int8") })
+  return g:matmul(g:relu(up), g:weight("w", { 96, 24 }, "int8"), { name = "down" })
+end)
+
+---A schedule of `mlp` whose hidden tensor lives in l2.
+local function written()
+  local function segment(operands)
+    return {
+      operands = operands,
+      nest = {
+        { loop = "m", tile = 16 }, { split = "n", fanout = "noc", ways = 3 },
+        { keep = "output", memory = "l1" }, { keep = "weight", memory = "l1" },
+        { keep = "input", memory = "l1", buffers = 2 },
+      },
+    }
+  end
+  return { segments = { segment { output = { home = "l2" } }, segment { input = { home = "l2" } } } }
+end
+
+check.test("a written schedule gets its defaults, and its streams are placed", function()
+  local schedule = ts.evaluate(mlp, EDGE, written())
+  schedules.check(mlp, EDGE, schedule)
+  check.equal(schedule.dram_bytes, 40 * 64 + 64 * 96 + 3 * 96 + 96 * 24 + 40 * 24) -- a bias for each tile
+  local streams = {}
+  for _, stream in ipairs(schedule.segments[1].streams) do
+    streams[stream.operand] = ("%s>%s %s %d %d"):format(stream.from, stream.to, stream.route[1].mode,
+      stream.transfers, stream.bytes)
+  end
+  check.equal(streams, {
+    input = "dram>l1 multicast 3 " .. 3 * 40 * 64, weight = "dram>l1 unicast 1 " .. 64 * 96,
+    output = "l1>l2 unicast 3 " .. 40 * 96, extra1 = "dram>l1 unicast 3 " .. 3 * 96,
+  })
+end)
+
+check.test("figures in a schedule are priced afresh, not believed", function()
+  local schedule = ts.evaluate(mlp, EDGE, written())
+  schedule.cycles, schedule.segments[1].energy_j = 1, 0
+  check.equal(ts.evaluate(mlp, EDGE, schedule), ts.evaluate(mlp, EDGE, written()))
+end)
+
+check.test("each mistake is named with its op and step", function()
+  for _, case in ipairs {
+    { function(s) s.segments[2] = nil end, "must list the 2 of graph 'mlp', and has 1" },
+    { function(s) s.mode = "throughput" end, "no mode 'throughput'" },
+    { function(s) s.segments[1].op = "down" end, "'op' must be 'up'" },
+    { function(s) s.segments[1].engine = "mxv" end, "op 'up'", "no engine 'mxv'", "mxu" },
+    { function(s) s.segments[2].operands = nil end, "op 'down'", "the input lives in 'l2', not in 'dram'" },
+    { function(s) s.segments[1].operands.weight = { home = "l2" } end, "the weight lives in 'dram'" },
+    { function(s) s.segments[1].operands.output.home = "noc" end, "'noc' is not a memory" },
+    { function(s) s.segments[1].operands.output.networks = { noc = "ring" } end, "no network 'ring'" },
+    { function(s) s.segments[1].nest = nil end, "'nest' must be a list" },
+    { function(s) s.segments[1].nest = { [2] = s.segments[1].nest[1] } end, "'nest'", "no holes" },
+    { function(s) s.segments[1].nest[1].loop = "q" end, "step 1", "no dimension 'q'" },
+    { function(s) s.segments[1].nest[1].tile = 1.5 end, "step 1", "'tile' must be a positive integer" },
+    { function(s) s.segments[1].nest[1].tile = 0 / 0 end, "'tile'", "a finite number" },
+    { function(s) s.segments[1].nest[1].trips = 4 end, "makes 4 trips, but 3 cover its 40" },
+    { function(s) s.segments[2].nest[2].ways = 17 end, "op 'down'", "step 2", "17 copies of 'noc', which has 16" },
+    { function(s) s.segments[2].nest[2].fanout = "l2" end, "only a fanout can split" },
+    { function(s) s.segments[2].nest[5].bufers = 2 end, "step 5", "bufers", "buffers" },
+    { function(s) s.segments[2].nest[5].held_across = 1 end, "step 5", "held across 1" },
+    { function(s) s.segments[2].nest[5].memory = "l2" end, "step 5", "'l2' must come before 'l1'" },
+    { function(s) s.segments[2].nest[5] = nil end, "'l1' must keep the input" },
+    { function(s) s.segments[2].nest[1] = s end, "nest more than" },
+  } do
+    local schedule = written()
+    case[1](schedule)
+    check.fails(function() ts.evaluate(mlp, EDGE, schedule) end, "ts.evaluate", table.unpack(case, 2))
+  end
+end)
+
+check.test("a resident tensor that overflows its home is refused", function()
+  check.fails(function() ts.evaluate(mlp, chips.edge { l2 = 3839 }, written()) end, "'l2' needs 3840", "short by 1")
+end)
+
+check.test("seeded damage gives an error or a schedule that keeps every rule", function()
+  math.randomseed(5)
+  local values = { 0, -1, 1, 2, 7, 64, 1e300, math.maxinteger, math.mininteger, true, {}, "", "m", "k", "l1", "l2",
+    "dram", "noc", "vpu", "input", "output", "extra1" }
+  local accepted, rounds = 0, 1500
+  for _ = 1, rounds do
+    local schedule = ts.evaluate(mlp, EDGE, written())
+    local segment = schedule.segments[math.random(2)]
+    local nest = segment.nest
+    local targets = { nest[math.random(#nest)], nest[math.random(#nest)], segment.operands.output, segment }
+    local target, keys = targets[math.random(#targets)], {}
+    nest[1].trips = nil
+    for key in pairs(target) do keys[#keys + 1] = key end
+    table.sort(keys)
+    target[keys[math.random(#keys)]] = values[math.random(#values + 1)]
+    table.insert(nest, math.random(#nest), table.remove(nest, math.random(#nest)))
+    local succeeded, result = pcall(ts.evaluate, mlp, EDGE, schedule)
+    if succeeded then
+      accepted = accepted + 1
+      schedules.check(mlp, EDGE, result)
+    else
+      assert(tostring(result):find "ts.evaluate: op '", result)
+    end
+  end
+  assert(accepted > rounds / 20 and accepted < rounds / 2, accepted)
+end)
+
+check.finish()

@@ -1,0 +1,154 @@
+-- Whole graphs: homes, objectives, and chips and ops of odd shapes.
+
+local ts = require "tilescout"
+local check = require "support.check"
+local chips = require "support.chips"
+local schedules = require "support.schedules"
+local matmul = require("support.small_space").matmul
+local tune, at_least = schedules.tune, schedules.at_least
+
+local R = chips.reference()
+
+local mlp = ts.graph("mlp", function(g)
+  local hidden = g:relu(g:matmul(g:input("x", { 32, 4 }, "int8"), g:weight("up", { 4, 48 }, "int8")))
+  return g:matmul(hidden, g:weight("down", { 48, 4 }, "int8"))
+end)
+local MLP_BYTES, HIDDEN_BYTES = 2 * 32 * 4 + 2 * 4 * 48, 32 * 48
+
+local net = ts.graph("net", function(g)
+  local x = g:input("x", { 1, 16, 28, 28 }, "int8")
+  local y = g:relu(g:conv(x, g:weight("w", { 32, 16, 3, 3 }, "int8"), { pad = 1 }))
+  y = g:flatten(g:max_pool(y, { kernel = 2, stride = 2 }))
+  return g:softmax(g:matmul(y, g:weight("v", { 32 * 196, 10 }, "int8")))
+end)
+local NET_BYTES = 16 * 28 * 28 + 32 * 16 * 9 + 32 * 196 * 10 + 10
+
+local function home(schedule, segment, operand) return schedule.segments[segment].operands[operand].home end
+
+check.test("a tensor that stays on chip saves its two trips to DRAM", function()
+  local chip = chips.reference { dram = "1 MiB" } -- whose idle power is too small to trade bytes for time
+  local kept = tune(mlp, chip, { effort = "exact", objective = "energy" })
+  local spilled = tune(mlp, chip, { effort = "exact", objective = "energy", without = "residency" })
+  check.equal({ home(kept, 1, "output"), home(spilled, 1, "output") }, { "gbuf", "dram" })
+  check.equal({ kept.dram_bytes, spilled.dram_bytes }, { MLP_BYTES, MLP_BYTES + 2 * HIDDEN_BYTES })
+  check.equal(kept.segments[2].memories.gbuf.resident_bytes, HIDDEN_BYTES)
+end)
+
+check.test("at exact effort, neither residency nor a larger buffer ever hurts", function()
+  local slowest = math.huge
+  for _, size in ipairs { 1100, 1536, 1600, 2700, 4096, 65536 } do
+    local chip = chips.reference { gbuf = size }
+    local kept = tune(mlp, chip, { effort = "exact" })
+    at_least(tune(mlp, chip, { effort = "exact", without = "residency" }).cycles, kept.cycles, "without residency")
+    at_least(slowest, kept.cycles, "the smaller buffer")
+    if size <= HIDDEN_BYTES then check.equal(home(kept, 1, "output"), "dram") end
+    slowest = kept.cycles
+  end
+end)
+
+check.test("each objective wins on its own measure", function()
+  local chip = chips.edge { count = { 2, 1 } }
+  local graph = matmul("layer", 24, 64, 32)
+  local function best(objective) return tune(graph, chip, { objective = objective, effort = "exact" }) end
+  local fast, lean, both = best "latency", best "energy", best "edp"
+  at_least(both.cycles, fast.cycles, "edp's cycles")
+  at_least(lean.cycles, both.cycles, "energy's cycles")
+  at_least(both.energy_j, lean.energy_j, "edp's energy")
+  at_least(fast.energy_j, both.energy_j, "latency's energy")
+  at_least(fast.cycles * fast.energy_j, both.cycles * both.energy_j, "latency's product")
+  at_least(lean.cycles * lean.energy_j, both.cycles * both.energy_j, "energy's product")
+  assert(fast.cycles < lean.cycles, "this layer must have a trade-off")
+end)
+
+check.test("the parts of a concatenation share a home, and take their room together", function()
+  local function joined(is_output)
+    return tune(ts.graph("joined", function(g)
+      local x = g:input("x", { 16, 16 }, "int8")
+      local a, b = g:softmax(x), g:log_softmax(x)
+      local y = g:softmax(g:reshape(g:concat({ a, b }, 0), { 8, 64 }))
+      if is_output then return y, a end
+      return y
+    end), R, { effort = "exact" })
+  end
+  local inside, outside = joined(false), joined(true)
+  for schedule, memory in pairs { [inside] = "gbuf", [outside] = "dram" } do
+    check.equal({ home(schedule, 1, "output"), home(schedule, 2, "output"), home(schedule, 3, "input") },
+      { memory, memory, memory })
+  end
+  check.equal(inside.segments[1].memories.gbuf.resident_bytes, 512)
+end)
+
+check.test("a model too large for the DRAM says by how much", function()
+  local graph = matmul("layer", 100, 96, 200)
+  tune(graph, chips.reference { dram = 48800 })
+  check.fails(function() ts.tune(graph, chips.reference { dram = 40000 }) end,
+    "nothing can fit", "'dram' needs 48800 bytes, has 40000, short by 8800")
+end)
+
+check.test("a tensor that the DRAM has no room for stays on chip", function()
+  local chip = chips.reference { dram = MLP_BYTES }
+  check.equal(home(tune(mlp, chip), 1, "output"), "gbuf")
+  check.fails(function() ts.tune(mlp, chip, { without = "residency" }) end, "short by " .. HIDDEN_BYTES)
+end)
+
+check.test("chips of odd shapes keep every rule", function()
+  for _, chip in ipairs(chips.odd()) do
+    for _, objective in ipairs { "latency", "energy", "edp" } do
+      local best = tune(net, chip, { objective = objective, effort = "quick" })
+      if chip.name == "no dram" then
+        check.equal(best.dram_bytes, 0)
+      else
+        at_least(best.dram_bytes, NET_BYTES, chip.name)
+      end
+    end
+  end
+end)
+
+check.test("without a vector engine maps still fold, and other ops are refused by name", function()
+  local chip = ts.chip {
+    name = "bare", clock = "1 GHz",
+    ts.memory { name = "dram", bandwidth = "16 B/cycle" },
+    ts.memory { name = "gbuf", size = "64 KiB" },
+    ts.matrix { name = "array", shape = { m = 16, n = 16 } },
+  }
+  check.equal(#tune(mlp, chip).segments, 2)
+  check.fails(function() ts.tune(net, chip) end, "op 'max_pool1'", "no engine of chip 'bare' can run a reduction")
+end)
+
+check.test("odd ops move at least their operands, on every chip", function()
+  local function x(g, shape, format) return g:input("x", shape, format or "int8") end
+  for _, case in ipairs {
+    { 0, function(g) return g:flatten(x(g, { 4, 4, 4 })) end },
+    { 2, function(g) return g:relu(x(g, { 1 })) end },
+    { 3, function(g) return g:matmul(x(g, { 1, 1 }), g:weight("w", { 1, 1 }, "int8")) end },
+    { 32 + 1, function(g) return g:reduce_max(x(g, { 7, 9 }, "int4")) end },
+    { 64 + 784, function(g) return g:pad(x(g, { 8, 8 }), { 10, 10, 10, 10 }) end },
+    { 2 * 300000, function(g) return g:softmax(x(g, { 1, 300000 })) end },
+    { 2 * 48 * 80, function(g) return g:transpose(x(g, { 48, 80 }), { 1, 0 }) end },
+    { 64 + 256, function(g) return g:resize(x(g, { 1, 1, 8, 8 }), { 1, 1, 16, 16 }) end },
+    { 64 + 2 * 16 * 64, function(g) return g:gather(g:weight("t", { 5000, 64 }, "int8"), x(g, { 16 }, "int32")) end },
+    { 512 + 576 + 8 * 17 * 17, function(g)
+      return g:conv_transpose(x(g, { 1, 8, 8, 8 }), g:weight("w", { 8, 8, 3, 3 }, "int8"), { stride = 2 })
+    end },
+  } do
+    local graph = ts.graph("odd", case[2])
+    for _, chip in ipairs(chips.odd()) do
+      local best = tune(graph, chip, { effort = "quick" })
+      if chip.name ~= "no dram" then at_least(best.dram_bytes, case[1], graph.ops[1].name .. " on " .. chip.name) end
+    end
+  end
+end)
+
+check.test("a total that ends within a byte is rounded up, as its segments are", function()
+  local graph = ts.graph("nibbles", function(g) return g:reduce_max(g:input("x", { 3 }, "int4")) end)
+  at_least(tune(graph, R).dram_bytes, 2, "bytes")
+end)
+
+check.test("mistakes in the options are named", function()
+  check.fails(function() ts.tune(mlp, R, { objective = "speed" }) end, "'objective'", "latency")
+  check.fails(function() ts.tune(mlp, R, { without = "residence" }) end, "'without'", "residency")
+  check.fails(function() ts.tune(mlp, R, { efort = "high" }) end, "efort", "effort")
+  check.fails(function() ts.tune(R --[[@as any]], mlp --[[@as any]]) end, "the first argument")
+end)
+
+check.finish()
