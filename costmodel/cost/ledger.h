@@ -275,12 +275,14 @@ TS_INLINE ts_outcome ts_ledger_settle(const ts_target *target, const ts_ledger *
     for (int r = 0; r < target->resource_count; r++) {
         const ts_lanes *loads = ledger->loads[r];
         ts_resource resource = target->resources[r];
-        /* The first set-up is already part of the latency. */
+        /* The first set-up each way is already part of the latency. */
         double counted = resource.kind == TS_BUSY_DMA ? chip->levels[resource.level].memory.setup_cycles : 0;
         for (int load = 0; load < TS_LOAD_COUNT; load++)
             most[load] = ts_larger(most[load], loads[load] - counted);
-        busiest = ts_larger(busiest, ts_busy_cycles(ledger, r));
-        exchange = ts_larger(exchange, loads[TS_LOAD_IN] + loads[TS_LOAD_OUT]);
+        ts_lanes moving =
+            ts_positive(loads[TS_LOAD_IN] - counted) + ts_positive(loads[TS_LOAD_OUT] - counted);
+        busiest = ts_larger(busiest, moving + loads[TS_LOAD_ENGINE]);
+        exchange = ts_larger(exchange, moving);
     }
     ts_lanes computing = most[TS_LOAD_ENGINE];
     ts_lanes latency = ledger->latency[0] + ledger->latency[1];

@@ -157,8 +157,11 @@ static ts_range first_range(const ts_tree *tree, int keep, ts_choice choice, int
     const ts_problem *problem = problem_of(tree);
     ts_chunk_sizes sizes = chunk_sizes(tree, keep, choice.level, dim);
     bool opens_level = keep == 0 || choice.level < tree->plan.keeps[keep - 1].loop_level;
+    /* A tile that spans a scan is read once, so sinking it below such a loop is not free. */
+    bool spans_scan = choice.operand == TS_INPUT && ts_has(problem->coupled, dim) &&
+                      choice.level == loop_level_of(tree, keep, choice.level);
     bool may_grow =
-        keep == 0 || (opens_level && tree->layout->pins) ||
+        keep == 0 || (opens_level && tree->layout->pins) || spans_scan ||
         ts_has(ts_loops_between(problem, &tree->plan.keeps[keep - 1], choice.level, choice.operand), dim);
     ts_range range = {sizes.unit, may_grow ? sizes.whole : sizes.unit};
     int64_t pinned = tree->layout->pins ? pinned_chunk(tree, choice.level, dim) : 0;
@@ -192,40 +195,40 @@ static bool is_roomy(const ts_tree *tree, int level) {
     return bytes <= tree->layout->batch.room[level];
 }
 
-/* Whether a keep at `level` can still be placed after the first `placed`, if one at `outer` is next. */
-static bool may_be_late(const ts_tree *tree, int placed, int level, int operand, int outer) {
+/* Whether a keep at `level` can still come next: no loop that it would rise above indexes it. */
+static bool may_be_late(const ts_tree *tree, int placed, int level, int operand) {
     const ts_plan *plan = &tree->plan;
-    ts_dim_set present = problem_of(tree)->operands[operand].dims;
     int first_outer = 0;
     while (first_outer < placed && plan->keeps[first_outer].level >= level)
         first_outer++;
-    if (first_outer == placed && outer >= level)
-        return true;
-    bool gains = first_outer < placed;
-    TS_FOR_EACH(d, problem_of(tree)->live) {
-        if (!ts_has(present, d))
-            gains |= placed == 0 || plan->keeps[placed - 1].chunks[d] < plan->shares[d];
-        else if (first_outer < placed &&
-                 plan->keeps[first_outer].chunks[d] != plan->keeps[placed - 1].chunks[d])
+    TS_FOR_EACH(d, first_outer < placed ? problem_of(tree)->operands[operand].dims : 0)
+        if (plan->keeps[first_outer].chunks[d] != plan->keeps[placed - 1].chunks[d])
             return false;
-    }
-    return gains;
+    return true;
+}
+
+/* Whether all keeps still to come are in this memory and no loop can part them, so that one order will do. */
+static bool are_inseparable(const ts_tree *tree, const ts_cursor *cursor, int level) {
+    const ts_problem *problem = problem_of(tree);
+    for (int o = 0; o < problem->operand_count; o++)
+        if (cursor->open[o] &&
+            (cursor->open[o] != 1U << level || problem->operands[o].plain != problem->live))
+            return false;
+    return !problem->coupled;
 }
 
 static bool may_come_next(const ts_tree *tree, const ts_cursor *cursor, ts_choice choice) {
     const ts_problem *problem = problem_of(tree);
     const uint16_t *must = tree->layout->must_keep;
     if ((cursor->open[choice.operand] & must[choice.operand]) >> choice.level > 1 ||
-        !may_be_late(tree, cursor->placed, choice.level, choice.operand, choice.level))
+        !may_be_late(tree, cursor->placed, choice.level, choice.operand))
         return false;
     for (int o = 0; o < problem->operand_count; o++) {
         TS_FOR_EACH(level, o == choice.operand ? 0 : cursor->open[o] & must[o]) {
-            /* Keeps that no loop can separate need only one order. */
-            bool is_twin = o < choice.operand && level == choice.level &&
-                           problem->operands[o].plain == problem->live &&
-                           problem->operands[choice.operand].plain == problem->live;
+            bool is_twin =
+                o < choice.operand && level == choice.level && are_inseparable(tree, cursor, level);
             bool passes_a_pin = cursor->placed == 0 && tree->layout->pins && level > choice.level;
-            if (is_twin || passes_a_pin || !may_be_late(tree, cursor->placed, level, o, choice.level))
+            if (is_twin || passes_a_pin || !may_be_late(tree, cursor->placed, level, o))
                 return false;
         }
     }
