@@ -1,0 +1,22 @@
+/* The counts of docs/model.md, found by running a nest trip by trip and moving each word. It reads the op's
+ * accesses and the chip, and nothing that the cost model derives from them. */
+#ifndef TS_TESTS_SUPPORT_WALK_H
+#define TS_TESTS_SUPPORT_WALK_H
+
+#include "costmodel/cost/price.h"
+#include "tests/support/cases.h"
+
+typedef struct {
+    ts_count_table counts;
+    int64_t held[TS_MAX_LEVELS];
+    double compute_cycles, dram_bytes;
+    double energy_j; /* of arithmetic and memories */
+    int feeds[TS_MAX_OPERANDS];
+    int64_t multicast, reduced; /* words that a network spared the memory above it */
+    int64_t padding;            /* taps that a transfer skipped */
+} test_walked;
+
+/* Fails the test unless each point is computed once. The op has no folded steps. */
+void test_walk(const test_case *c, const ts_mapping *mapping, test_walked *out);
+
+#endif

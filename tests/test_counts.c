@@ -1,0 +1,153 @@
+/* The cost model's closed forms against a walk that moves every word. */
+#include "costmodel/cost/check.h"
+#include "tests/support/census.h"
+#include "tests/support/test.h"
+#include "tests/support/walk.h"
+
+#include <math.h>
+
+#ifndef CASES
+#define CASES 10000
+#endif
+
+static test_case c;
+static ts_target target;
+static ts_step steps[TS_MAX_STEPS];
+static ts_mapping mapping = {.steps = steps};
+
+static void expect(const char *what, int level, int operand, double priced, double walked) {
+    if (fabs(priced - walked) <= 1e-11 * walked)
+        return;
+    test_case_print(&c, &mapping);
+    fail_msg("%s (level %d, operand %d): priced %.17g, walked %.17g", what, level, operand, priced, walked);
+}
+
+#define EXPECT_FIELD(field) expect(#field, level, o, (double)priced->field, (double)want->field)
+
+static void compare(const ts_cost *cost, const ts_count_table *counts, const test_walked *walked) {
+    bool overflows = false;
+    for (int level = 0; level < c.chip.level_count; level++) {
+        for (int o = 0; o < c.problem.operand_count; o++) {
+            const ts_counts *priced = &counts->at[level][o];
+            const ts_counts *want = &walked->counts.at[level][o];
+            EXPECT_FIELD(is_kept);
+            EXPECT_FIELD(tile_words);
+            EXPECT_FIELD(transfers);
+            EXPECT_FIELD(buffers);
+            EXPECT_FIELD(reads);
+            EXPECT_FIELD(fills);
+            EXPECT_FIELD(updates);
+            EXPECT_FIELD(drains);
+            EXPECT_FIELD(served_bytes);
+            EXPECT_FIELD(moved_bytes);
+            EXPECT_FIELD(buffer_bytes);
+        }
+        expect("held", level, -1, (double)cost->held[level], (double)walked->held[level]);
+        overflows |= c.chip.levels[level].kind == TS_LEVEL_MEMORY &&
+                     walked->held[level] > c.chip.levels[level].memory.size_bytes;
+    }
+    expect("overfull", -1, -1, cost->overfull >= 0, overflows);
+    expect("dram_bytes", -1, -1, cost->dram_bytes, walked->dram_bytes);
+    expect("compute_cycles", -1, -1, cost->compute_cycles, walked->compute_cycles);
+    expect("energy_j", -1, -1, cost->energy_j, walked->energy_j);
+    test_census_note("too little room", overflows);
+}
+
+static void note_operand(int o, const test_walked *walked) {
+    const ts_level *home = &c.chip.levels[c.placement.homes[o]];
+    const ts_level *feed = &c.chip.levels[walked->feeds[o]];
+    test_census_note("a home on chip", c.placement.homes[o] > ts_outermost_memory(&c.chip));
+    test_census_note("a spread home", home->instances > 1);
+    test_census_note("work in place", !walked->counts.at[walked->feeds[o]][o].is_kept);
+    test_census_note("a feed above a fanout", feed->instances < c.chip.engines[0].instances);
+    test_census_note("an extra", o >= c.problem.lead_count);
+    for (const ts_axis *axis = c.accesses[o].axes; axis < c.accesses[o].axes + c.accesses[o].rank; axis++)
+        test_census_note("stride, dilation and padding",
+                         axis->stride > 1 && axis->dilation > 1 && axis->offset);
+    for (int level = c.placement.homes[o] + 1; level < c.chip.level_count; level++) {
+        const ts_counts *counts = &walked->counts.at[level][o];
+        if (c.chip.levels[level].kind != TS_LEVEL_MEMORY)
+            continue;
+        test_census_note("a bypass", !counts->is_kept && ts_path_find(&target.paths[o], level) >= 0);
+        test_census_note("a role that a memory refuses", level > walked->feeds[o]);
+        test_census_note("partial sums that return", o == TS_OUTPUT && counts->fills > 0);
+        test_census_note("a scan that reads twice",
+                         c.family == TEST_SCAN && o == TS_INPUT && counts->fills == 2 * c.op.points);
+    }
+}
+
+static void note_case(const test_walked *walked) {
+    const ts_level *outermost = &c.chip.levels[ts_outermost_memory(&c.chip)];
+    const ts_engine *engine = &c.chip.engines[mapping.binding.engine];
+    test_census_note("no DRAM", !outermost->memory.is_dram);
+    test_census_note("a fanout above the DRAM", outermost->memory.is_dram && outermost->instances > 1);
+    test_census_note("one level", c.chip.level_count == 1);
+    test_census_note("seven levels", c.chip.level_count == 7);
+    test_census_note("multicast", walked->multicast > 0);
+    test_census_note("reduction in a network", walked->reduced > 0);
+    test_census_note("padding", walked->padding > 0);
+    test_census_note("a matrix engine that folds", engine->kind == TS_ENGINE_MATRIX && engine->fold);
+    test_census_note("a matrix engine that does not", engine->kind == TS_ENGINE_MATRIX && !engine->fold);
+    test_census_note("a contraction on lanes",
+                     engine->kind == TS_ENGINE_VECTOR && c.family <= TEST_TRANSPOSED);
+    test_census_note("a broadcast", c.family == TEST_MAP && c.tensors[TS_INPUT].elements < c.op.points);
+    test_census_note("overlapping outputs",
+                     c.family == TEST_TRANSPOSED && c.problem.operands[0].window_count);
+    for (int o = 0; o < c.problem.operand_count; o++)
+        note_operand(o, walked);
+    for (int i = 0; i < mapping.step_count; i++) {
+        const ts_step *step = &steps[i];
+        int64_t extents[TS_MAX_DIMS];
+        ts_mapping_tile_at(&c.problem, &mapping, i, extents);
+        test_census_note("a tile held across loops", step->held_across > 0);
+        if (step->kind == TS_STEP_KEEP)
+            continue;
+        bool is_split = step->kind == TS_STEP_SPLIT;
+        bool is_ragged = extents[step->dim] > step->size && extents[step->dim] % step->size;
+        test_census_note("a ragged loop", !is_split && is_ragged);
+        test_census_note("a ragged split", is_split && is_ragged);
+        test_census_note("idle copies", is_split && extents[step->dim] < step->size);
+    }
+}
+
+/* The walk prices no time and no hops, so the chip is given no static power and free networks. */
+static ts_binding draw_binding(void) {
+    ts_binding binding = {.engine = (int)test_draw(&c, 0, c.chip.engine_count - 1)};
+    c.chip.static_w = 0;
+    for (int level = 0; level < c.chip.level_count; level++) {
+        ts_fanout *fanout = &c.chip.levels[level].fanout;
+        if (c.chip.levels[level].kind != TS_LEVEL_FANOUT)
+            continue;
+        for (int n = 0; n < fanout->network_count; n++)
+            fanout->networks[n].j_per_byte_hop = 0;
+        for (int o = 0; o < c.problem.operand_count; o++)
+            binding.networks[o][level] = (uint8_t)test_draw(&c, 0, fanout->network_count - 1);
+    }
+    return binding;
+}
+
+static void counts_equal_a_walk(void **state) {
+    (void)state;
+    static ts_count_table counts;
+    static test_walked walked;
+    for (uint64_t seed = 0; seed < CASES; seed++) {
+        test_case_make(&c, seed,
+                       (test_limits){.extent = 9, .points = 400, .levels = 7, .side = 4, .bytes = 400});
+        ts_binding binding = draw_binding();
+        ts_cost cost;
+        ts_error err;
+        assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &binding));
+        test_random_nest(&c, &target, &mapping);
+        assert_ok(ts_mapping_check(&target, &mapping, &err), &err);
+        assert_ok(ts_price(&target, &mapping, &cost, &counts, &err), &err);
+        test_walk(&c, &mapping, &walked);
+        compare(&cost, &counts, &walked);
+        note_case(&walked);
+    }
+    test_census_require(50);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(counts_equal_a_walk)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
