@@ -109,7 +109,7 @@ end)
 
 check.test("a long run of maps, and one with many operands, go on in further segments", function()
   for _, step in ipairs {
-    function(g, y) return g:sigmoid(y) end,
+    function(g, y, _) return g:sigmoid(y) end,
     function(g, y, i) return g:add(y, g:input("skip" .. i, { 1, 8, 6, 6 }, "int8")) end,
   } do
     local graph = after_conv(function(g, y)

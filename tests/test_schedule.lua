@@ -146,7 +146,7 @@ end)
 
 check.test("mistakes in the options are named", function()
   check.fails(function() ts.tune(mlp, R, { objective = "speed" }) end, "'objective'", "latency")
-  check.fails(function() ts.tune(mlp, R, { without = "residence" }) end, "'without'", "residency")
+  check.fails(function() ts.tune(mlp, R, { without = "residence" --[[@as any]] }) end, "'without'", "residency")
   check.fails(function() ts.tune(mlp, R, { efort = "high" }) end, "efort", "effort")
   check.fails(function() ts.tune(R --[[@as any]], mlp --[[@as any]]) end, "the first argument")
 end)

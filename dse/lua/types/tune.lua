@@ -4,14 +4,14 @@
 ---@class tilescout
 local ts = {}
 
----@alias ts.Operand "output"|"input"|"weight"|string
+---@alias ts.OperandName "output"|"input"|"weight"|string
 ---@alias ts.Sizes table<string, integer> By dimension.
 ---@alias ts.Technique "fusion"|"pipelines"|"residency"
 
 ---@class ts.LevelPin
 ---@field tile? ts.Sizes Of a memory.
 ---@field order? string[] Of the loops over a memory's tiles, outermost first.
----@field keep? ts.Operand|ts.Operand[] All others bypass the memory.
+---@field keep? ts.OperandName|ts.OperandName[] All others bypass the memory.
 ---@field buffers? integer For each operand that the memory keeps.
 ---@field split? ts.Sizes The ways of a fanout.
 
@@ -34,7 +34,7 @@ local ts = {}
 ---@field fanout? string
 ---@field ways? integer
 ---@field across? "all"|"columns"|"rows"
----@field keep? ts.Operand
+---@field keep? ts.OperandName
 ---@field memory? string
 ---@field buffers? integer
 ---@field held_across? integer
@@ -45,7 +45,7 @@ local ts = {}
 ---@field networks? table<string, string> By fanout.
 
 ---@class ts.Stream
----@field operand ts.Operand
+---@field operand ts.OperandName
 ---@field from string
 ---@field to string
 ---@field route { fanout: string, network: string, mode: "unicast"|"multicast"|"reduction" }[]
@@ -68,7 +68,7 @@ local ts = {}
 ---@class ts.MemoryUse
 ---@field buffer_bytes integer
 ---@field resident_bytes integer
----@field traffic table<ts.Operand, ts.Traffic>
+---@field traffic table<ts.OperandName, ts.Traffic>
 ---@field tile? ts.Sizes
 ---@field order? string[]
 
@@ -77,12 +77,12 @@ local ts = {}
 ---@field nest ts.Step[]
 ---@field op? string
 ---@field engine? string
----@field operands? table<ts.Operand, ts.OperandPlace>
+---@field operands? table<ts.OperandName, ts.OperandPlace>
 
 ---@class ts.Segment: ts.Mapping
 ---@field op string
 ---@field engine string
----@field operands table<ts.Operand, ts.OperandPlace>
+---@field operands table<ts.OperandName, ts.OperandPlace>
 ---@field fused string[]
 ---@field dims ts.Sizes
 ---@field macs integer
