@@ -86,8 +86,11 @@ end)
 check.test("a pinned tile that cannot fit is refused as such", function()
   local pin = { gbuf = { tile = { m = 32, n = 32, k = 64 } } }
   check.equal(pinned(chips.reference { gbuf = 8192 }, pin).memories.gbuf.buffer_bytes, 8192)
-  refused(chips.reference { gbuf = 8191 }, pin, "nothing can fit", "'gbuf' needs 8192 bytes", "short by 1")
-  refused(chips.edge { l2 = 4096 }, { l2 = { tile = { n = 64, k = 100 }, keep = "weight" } }, "'l2' needs 6400 bytes")
+  refused(chips.reference { gbuf = 8191 }, pin, "nothing can fit", "'gbuf' needs at least 8192 bytes", "short by 1")
+  refused(chips.edge { l2 = 4096 }, { l2 = { tile = { n = 64, k = 100 }, keep = "weight" } }, "'l2'", "6400 bytes")
+  local conv = schedules.conv({ 1, 256, 224, 224 }, { 256, 256, 3, 3 }, { pad = 1 })
+  pin = { l2 = { keep = "input", tile = { c = 256, p = 200, q = 200 } } }
+  check.fails(function() ts.tune(conv, EDGE, { pin = { conv = pin } }) end, "nothing can fit", "'l2'")
 end)
 
 check.test("a free split never shrinks a pinned tile unnoticed", function()

@@ -145,8 +145,9 @@ check.test("a total that ends within a byte is rounded up, as its segments are",
 end)
 
 check.test("mistakes in the options are named", function()
+  local misspelt = { without = "residence" } ---@type table
   check.fails(function() ts.tune(mlp, R, { objective = "speed" }) end, "'objective'", "latency")
-  check.fails(function() ts.tune(mlp, R, { without = "residence" --[[@as any]] }) end, "'without'", "residency")
+  check.fails(function() ts.tune(mlp, R, misspelt) end, "'without'", "residency")
   check.fails(function() ts.tune(mlp, R, { efort = "high" }) end, "efort", "effort")
   check.fails(function() ts.tune(R --[[@as any]], mlp --[[@as any]]) end, "the first argument")
 end)

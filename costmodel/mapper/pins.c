@@ -50,17 +50,22 @@ static ts_status check_nesting(const ts_pins *pins, const ts_target *target, int
 /* One buffer of each operand that a memory must keep, with every free dimension at its smallest. */
 static double pinned_bytes(const ts_pins *pins, const ts_target *target, int level) {
     const ts_problem *problem = target->problem;
+    int64_t least[TS_MAX_DIMS];
+    for (int d = 0; d < problem->dim_count; d++)
+        least[d] = ts_min(pinned_share(pins, target->chip, level, d, problem->dims[d].extent),
+                          ts_max(1, pins->levels[level].sizes[d]));
     double total = 0;
     for (int o = 0; o < problem->lead_count; o++) {
         const ts_path *path = &target->paths[o];
         if (ts_path_find(path, level) < 0 || !(level == path->feed || ts_has(pins->levels[level].keeps, o)))
             continue;
+        const ts_operand *operand = &problem->operands[o];
         bool accumulates = level == path->feed && problem->kind == TS_OP_CONTRACTION;
-        double bytes = accumulates ? target->work.partial_bytes[o] : problem->operands[o].element_bytes;
-        TS_FOR_EACH(d, problem->operands[o].plain) {
-            int64_t share = pinned_share(pins, target->chip, level, d, problem->dims[d].extent);
-            bytes *= (double)ts_min(share, ts_max(1, pins->levels[level].sizes[d]));
-        }
+        double bytes = accumulates ? target->work.partial_bytes[o] : operand->element_bytes;
+        TS_FOR_EACH(d, operand->plain)
+            bytes *= (double)least[d];
+        for (const ts_window *w = operand->windows; w < operand->windows + operand->window_count; w++)
+            bytes *= (double)ts_max(1, least[w->axis.dim] - w->padded_points);
         total += bytes;
     }
     return total;
@@ -75,7 +80,7 @@ static ts_status check_tile(const ts_pins *pins, const ts_target *target, int le
         return TS_OK;
     return TS_FAIL(
         err, TS_EINFEASIBLE,
-        "nothing can fit: for the pinned tile alone '%s' needs %.0f bytes, has %" PRId64 ", short by %.0f",
+        "nothing can fit: for the pinned tile '%s' needs at least %.0f bytes, has %" PRId64 ", short by %.0f",
         memory->name, needed, memory->memory.size_bytes, needed - (double)memory->memory.size_bytes);
 }
 
