@@ -119,32 +119,46 @@ static void check_leaf(const peaks *path) {
         test_census_note("a tile held across loops", steps[i].held_across > 0);
 }
 
+static void check_path(uint64_t seed) {
+    static ts_binding bindings[TS_MAX_BINDINGS];
+    test_limits limits = {
+        .extent = seed % 2 ? 9 : 60, .points = 1000000, .levels = 6, .side = 6, .bytes = 4000};
+    test_case_make(&c, seed, limits);
+    c.chip.static_w = 0; /* which bounds leave out */
+    c.problem.epilogue_steps = (int)test_draw(&c, 0, 1);
+    int binding = (int)test_draw(&c, 0, ts_list_bindings(&c.chip, &c.problem, 0, bindings) - 1);
+    assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &bindings[binding]));
+    ts_layout_init(&layout, &target, NULL);
+    ts_cursor cursor = ts_tree_root(&tree, &layout);
+    peaks path = {0};
+    bound_with_every_kernel(1);
+    raise_peaks(&path, 0);
+    ts_question question = ts_tree_ask(&tree, &cursor);
+    while (question.kind != TS_CHOOSE_NOTHING && step_down(&cursor, question, &path))
+        question = ts_tree_ask(&tree, &cursor);
+    if (question.kind == TS_CHOOSE_NOTHING)
+        check_leaf(&path);
+}
+
 static void no_bound_exceeds_a_price_below_it(void **state) {
     (void)state;
-    static ts_binding bindings[TS_MAX_BINDINGS];
-    for (uint64_t seed = 0; seed < CASES; seed++) {
-        test_limits limits = {
-            .extent = seed % 2 ? 9 : 60, .points = 1000000, .levels = 6, .side = 6, .bytes = 4000};
-        test_case_make(&c, seed, limits);
-        c.chip.static_w = 0; /* which bounds leave out */
-        c.problem.epilogue_steps = (int)test_draw(&c, 0, 1);
-        int binding = (int)test_draw(&c, 0, ts_list_bindings(&c.chip, &c.problem, 0, bindings) - 1);
-        assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &bindings[binding]));
-        ts_layout_init(&layout, &target, NULL);
-        ts_cursor cursor = ts_tree_root(&tree, &layout);
-        peaks path = {0};
-        bound_with_every_kernel(1);
-        raise_peaks(&path, 0);
-        ts_question question = ts_tree_ask(&tree, &cursor);
-        while (question.kind != TS_CHOOSE_NOTHING && step_down(&cursor, question, &path))
-            question = ts_tree_ask(&tree, &cursor);
-        if (question.kind == TS_CHOOSE_NOTHING)
-            check_leaf(&path);
-    }
+    for (uint64_t seed = 0; seed < CASES; seed++)
+        check_path(seed);
     test_census_require(100);
 }
 
+/* A rare path: the innermost keep is an extra, which pays fewer set-ups than the engine has tiles. */
+static void nor_where_an_extra_is_innermost(void **state) {
+    (void)state;
+    check_path(95461);
+    assert_true(tree.plan.keeps[0].operand >= c.problem.lead_count);
+    assert_true(c.problem.operands[tree.plan.keeps[0].operand].ignored);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(no_bound_exceeds_a_price_below_it)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_bound_exceeds_a_price_below_it),
+        cmocka_unit_test(nor_where_an_extra_is_innermost),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,13 +2,16 @@
 
 #include "costmodel/mapper/batch.h"
 
+#include <assert.h>
 #include <math.h>
 
 static int64_t multiple_at_most(int64_t whole, int64_t unit, int64_t limit) {
     if (limit < unit)
         return 0;
     int64_t units = ts_ceil_div(whole, unit);
-    return unit * ts_ceil_div(units, ts_ceil_div(units, limit / unit));
+    int64_t trips = ts_ceil_div(units, limit / unit);
+    assert(trips > 0);
+    return unit * ts_ceil_div(units, trips);
 }
 
 /* The largest size up to `limit`, or 0. */
@@ -24,6 +27,7 @@ static int64_t size_at_most(const ts_chunk_sizes *sizes, int64_t limit) {
 }
 
 int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_range range, ts_range *out) {
+    assert(range.least > 0);
     int count = 0;
     int64_t least = range.least;
     int64_t most = size_at_most(sizes, range.most);
