@@ -59,7 +59,8 @@ ts_status ts_problem_of_op(const ts_graph *graph, const ts_op *op, ts_problem *o
         (ts_problem){.kind = op->kind, .dim_count = op->dim_count, .points = op->points, .steps = op->steps};
     for (int d = 0; d < op->dim_count; d++) {
         out->dims[d] = op->dims[d];
-        out->live |= (ts_dim_set)(op->dims[d].extent > 1) << d;
+        if (op->dims[d].extent > 1)
+            out->live |= 1U << d;
         if (op->dims[d].extent > MAX_EXTENT)
             return TS_FAIL(err, TS_ERANGE, "dimension '%s' is %" PRId64 " long; the limit is 2^50",
                            op->dims[d].name, op->dims[d].extent);
