@@ -129,6 +129,7 @@ static void check_path(uint64_t seed) {
     int binding = (int)test_draw(&c, 0, ts_list_bindings(&c.chip, &c.problem, 0, bindings) - 1);
     assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &bindings[binding]));
     ts_layout_init(&layout, &target, NULL);
+    ts_layout_clear(&layout);
     ts_cursor cursor = ts_tree_root(&tree, &layout);
     peaks path = {0};
     bound_with_every_kernel(1);

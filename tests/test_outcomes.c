@@ -111,7 +111,7 @@ static void the_m100_experiment_starts_from_the_real_chip(void **state) {
         TILESCOUT("run", "scripts/experiments/m100.lua", "model=matmul:m=256,n=256,k=256", "--db", db,
                   "--budget", "6", "--strategy", "random", "--no-prune", "--effort", "quick");
     assert_int_equal(result.status, 0);
-    assert_contains(result.err, "a space of 20,000 chips");
+    assert_contains(result.err, "a space of 33,600 chips");
     assert_contains(result.out, "Chips scheduled: 6.");
     assert_contains(result.out, "assumptions");
     assert_contains(result.out,

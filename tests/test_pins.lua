@@ -93,14 +93,9 @@ check.test("a pinned tile that cannot fit is refused as such", function()
   check.fails(function() ts.tune(conv, EDGE, { pin = { conv = pin } }) end, "nothing can fit", "'l2'")
 end)
 
-check.test("a free split never shrinks a pinned tile unnoticed", function()
+check.test("a free split never shrinks a pinned tile", function()
   local tile = { m = 50, n = 96, k = 200 }
-  local succeeded, segment = pcall(pinned, EDGE, { l1 = { tile = tile } })
-  if succeeded then
-    check.equal(segment.memories.l1.tile, tile)
-  else
-    assert(tostring(segment):find "pin their splits too", segment)
-  end
+  check.equal(pinned(EDGE, { l1 = { tile = tile } }).memories.l1.tile, tile)
   check.equal(pinned(EDGE, { noc = { split = { m = 2, n = 1, k = 1 } }, l1 = { tile = tile } }).memories.l1.tile, tile)
 end)
 

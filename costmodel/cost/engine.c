@@ -75,11 +75,12 @@ static void plan_epilogue(const ts_chip *chip, int engine, const ts_problem *pro
     const ts_engine *main = &chip->engines[engine];
     const ts_engine_mode *mode = &main->modes[work->element];
     work->epilogue_engine = engine;
-    for (int e = 0; e < chip->engine_count && main->kind == TS_ENGINE_MATRIX; e++) {
+    for (int e = 0; e < chip->engine_count; e++) {
         const ts_engine *other = &chip->engines[e];
         ts_element element = work->element;
-        if (other->kind != TS_ENGINE_VECTOR || other->level != main->level ||
-            !ts_has(other->runs, TS_OP_MAP) || !find_element(other, problem->element, &element))
+        if ((main->kind == TS_ENGINE_VECTOR && e != engine) || other->kind != TS_ENGINE_VECTOR ||
+            other->level != main->level || !ts_has(other->runs, TS_OP_MAP) ||
+            !find_element(other, problem->epilogue_element, &element))
             continue;
         mode = &other->modes[element];
         work->epilogue_engine = e;

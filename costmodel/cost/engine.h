@@ -25,6 +25,12 @@ typedef struct {
     double energy_j;        /* of all the arithmetic */
 } ts_work;
 
+/* Points a cycle, of all the engine's instances together. */
+static inline double ts_engine_peak(const ts_engine *engine, ts_element element) {
+    const ts_engine_mode *mode = &engine->modes[element];
+    return (double)mode->m * (double)mode->n * (double)mode->k * mode->rate * (double)engine->instances;
+}
+
 /* False if the engine does not run this kind of op, or has no type that holds its numbers. */
 bool ts_work_plan(const ts_chip *chip, int engine, const ts_problem *problem, ts_work *out);
 

@@ -3,7 +3,9 @@
 #ifndef TS_COSTMODEL_COST_LANES_H
 #define TS_COSTMODEL_COST_LANES_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifndef TS_LANE_WIDTH
 #define TS_LANE_WIDTH 1
@@ -59,6 +61,16 @@ TS_INLINE ts_lanes ts_ceiling(ts_lanes x) {
     return ts_if_less(x, ts_all(0x1p52), ts_if_less(nearest, x, nearest + 1, nearest), x);
 }
 #endif
+
+/* Whether any lane is not 0. */
+TS_INLINE bool ts_any(ts_lanes x) {
+    uint64_t bits[TS_LANE_WIDTH];
+    uint64_t any = 0;
+    memcpy(bits, &x, sizeof x);
+    for (int lane = 0; lane < TS_LANE_WIDTH; lane++)
+        any |= bits[lane];
+    return any != 0;
+}
 
 TS_INLINE ts_lanes ts_positive(ts_lanes x) {
     return ts_larger(x, ts_all(0));

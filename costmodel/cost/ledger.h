@@ -35,7 +35,8 @@ typedef struct {
 typedef struct {
     ts_flow flows[TS_MAX_LEVELS + 1];
     ts_keep keeps[TS_MAX_LEVELS];
-    ts_lanes remote; /* the part of a spread operand that is not where it is needed */
+    unsigned bypassed; /* a bit for each stop that every lane passes by; its keep is not filled in */
+    ts_lanes remote;   /* the part of a spread operand that is not where it is needed */
 } ts_route;
 
 enum { TS_LOAD_IN, TS_LOAD_OUT, TS_LOAD_ENGINE, TS_LOAD_FIRST, TS_LOAD_LAST, TS_LOAD_COUNT };
@@ -221,6 +222,8 @@ TS_INLINE void ts_charge_route_as(const ts_target *target, ts_ledger *ledger, in
     ts_charge_home(target, ledger, leg, operand, is_output, route);
     for (int s = 0; s < path->stop_count; s++) {
         const ts_stop *stop = &path->stops[s];
+        if (ts_has(route->bypassed, s))
+            continue;
         if (!stop->is_fanout) {
             ts_charge_memory(target, ledger, leg, &whole, operand, is_output, route, s);
             continue;
@@ -293,7 +296,11 @@ TS_INLINE ts_outcome ts_ledger_settle(const ts_target *target, const ts_ledger *
     } else {
         out.fill = ledger->latency[0] + most[TS_LOAD_FIRST];
         out.drain = ledger->latency[1] + most[TS_LOAD_LAST];
-        ts_lanes one_tile = computing / engine.most_tiles;
+        /* The engine's share is written apart, so that a bound keeps its whole start-up. */
+        ts_lanes one_tile =
+            ts_larger(computing / engine.most_tiles,
+                      work->startup_cycles +
+                          ts_larger(engine.blocks / engine.most_tiles, ts_all(1)) * work->block_cycles);
         ts_lanes by_engine = out.fill + computing + ledger->serial + out.drain;
         ts_lanes by_inputs = ledger->latency[0] + most[TS_LOAD_IN] + one_tile + out.drain;
         ts_lanes by_output = out.fill + one_tile + most[TS_LOAD_OUT] + ledger->latency[1];

@@ -129,10 +129,10 @@ static void count_route(counter *c, int operand, ts_route *route, ts_count_table
     start_leg(c, c->mapping->step_count, true);
     double share = count_flow(c, path->stop_count, crossed, merged, false, route);
     route->remote = 1;
+    route->bypassed = 0;
     for (int s = path->stop_count - 1; s >= 0; s--) {
         const ts_stop *stop = &path->stops[s];
         int position = stop->is_fanout ? -1 : ts_mapping_find_keep(c->mapping, operand, stop->level);
-        route->keeps[s] = (ts_keep){.buffers = 1, .transfers = 1};
         if (stop->is_fanout) {
             if (stop->above_home && (s + 1 == path->stop_count || !stop[1].above_home))
                 route->remote = ts_remote_part(c->target, operand, share);
@@ -140,6 +140,7 @@ static void count_route(counter *c, int operand, ts_route *route, ts_count_table
             merged |= (uint32_t)stop->shares << stop->level;
             share = count_flow(c, s, crossed, merged, !stop->shares, route);
         } else if (position < 0) {
+            route->bypassed |= 1U << s;
             route->flows[s] = route->flows[s + 1];
             c->totals[s] = c->totals[s + 1];
         } else {
@@ -191,7 +192,7 @@ static double tally(const counter *c, const ts_route *route, ts_count_table *cou
     const ts_path *path = &c->target->paths[c->operand];
     double dram_bytes = 0;
     for (int s = -1; s < path->stop_count; s++) {
-        if (s >= 0 && route->keeps[s].kept == 0)
+        if (s >= 0 && (path->stops[s].is_fanout || ts_has(route->bypassed, s)))
             continue;
         int level = s < 0 ? path->home : path->stops[s].level;
         ts_counts scratch = {0};

@@ -40,7 +40,7 @@ ts_operand ts_operand_make(const ts_problem *problem, const ts_tensor *tensor, c
     return operand;
 }
 
-void ts_problem_set_result(ts_problem *problem, const ts_tensor *tensor) {
+static void set_result(ts_problem *problem, const ts_tensor *tensor) {
     ts_operand *output = &problem->operands[TS_OUTPUT];
     output->element_bytes = ts_format_element_bytes(tensor->format);
     /* A transposed convolution may leave gaps that no point writes. They are stored all the same. */
@@ -52,6 +52,12 @@ static ts_element wider(ts_element a, ts_element b) {
     if (ts_elements[a].bits != ts_elements[b].bits)
         return ts_elements[a].bits > ts_elements[b].bits ? a : b;
     return ts_elements[b].is_float && !ts_elements[a].is_float ? b : a;
+}
+
+void ts_problem_fold(ts_problem *problem, int steps, const ts_tensor *tensor) {
+    set_result(problem, tensor);
+    problem->epilogue_steps += steps;
+    problem->epilogue_element = wider(problem->epilogue_element, tensor->format.element);
 }
 
 ts_status ts_problem_of_op(const ts_graph *graph, const ts_op *op, ts_problem *out, ts_error *err) {
@@ -79,7 +85,8 @@ ts_status ts_problem_of_op(const ts_graph *graph, const ts_op *op, ts_problem *o
             operand->ignored = out->live & ~out->operands[TS_OUTPUT].dims;
     }
     const ts_tensor *result = &graph->tensors[op->output.tensor];
-    ts_problem_set_result(out, result);
+    set_result(out, result);
+    out->epilogue_element = result->format.element;
     out->element = graph->tensors[op->kind == TS_OP_CONTRACTION ? op->inputs[1].tensor : op->output.tensor]
                        .format.element;
     if (op->input_count > 0)
@@ -97,7 +104,7 @@ bool ts_operand_same_shape(const ts_operand *a, const ts_operand *b) {
 bool ts_problem_equal(const ts_problem *a, const ts_problem *b) {
     if (a->kind != b->kind || a->dim_count != b->dim_count || a->coupled != b->coupled ||
         a->steps != b->steps || a->epilogue_steps != b->epilogue_steps || a->element != b->element ||
-        a->operand_count != b->operand_count)
+        a->epilogue_element != b->epilogue_element || a->operand_count != b->operand_count)
         return false;
     for (int d = 0; d < a->dim_count; d++)
         if (a->dims[d].extent != b->dims[d].extent || strcmp(a->dims[d].name, b->dims[d].name) != 0)

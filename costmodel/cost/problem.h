@@ -43,8 +43,9 @@ typedef struct {
     ts_dim_set live;    /* the dimensions of extent above 1 */
     ts_dim_set coupled; /* a tile that does not span these reads its input twice */
     int64_t points;
-    int steps, epilogue_steps; /* for each point; for each output element */
-    ts_element element;        /* that the arithmetic needs */
+    int steps, epilogue_steps;   /* for each point; for each output element */
+    ts_element element;          /* that the arithmetic needs */
+    ts_element epilogue_element; /* the widest that a folded op needs */
     int lead_count, operand_count;
     ts_operand operands[TS_MAX_OPERANDS];
 } ts_problem;
@@ -55,8 +56,8 @@ ts_status ts_problem_of_op(const ts_graph *graph, const ts_op *op, ts_problem *o
 /* An operand that reads `tensor` through the given axes of the problem's dimensions. */
 ts_operand ts_operand_make(const ts_problem *problem, const ts_tensor *tensor, const ts_axis *axes, int rank);
 
-/* Makes `tensor` the result, as when an elementwise op is folded in. */
-void ts_problem_set_result(ts_problem *problem, const ts_tensor *tensor);
+/* Folds in an elementwise op of so many steps, whose result is `tensor`. */
+void ts_problem_fold(ts_problem *problem, int steps, const ts_tensor *tensor);
 
 bool ts_operand_same_shape(const ts_operand *a, const ts_operand *b);
 bool ts_problem_equal(const ts_problem *a, const ts_problem *b);

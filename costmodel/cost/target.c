@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { EVERY_ROLE = (1 << TS_OPERAND_ROLE_COUNT) - 1 };
 
@@ -53,13 +54,12 @@ ts_resource_text ts_resource_name(const ts_chip *chip, ts_resource resource) {
 }
 
 static int intern_resource(ts_target *target, ts_resource_kind kind, int level, int index) {
-    for (int r = 0; r < target->resource_count; r++) {
-        ts_resource known = target->resources[r];
-        if (known.kind == kind && known.level == level && known.index == index)
-            return r;
+    uint8_t *number = &target->resource_numbers[level][kind][index];
+    if (*number == 0) {
+        target->resources[target->resource_count++] = (ts_resource){kind, (uint8_t)level, (uint8_t)index};
+        *number = (uint8_t)target->resource_count;
     }
-    target->resources[target->resource_count] = (ts_resource){kind, (uint8_t)level, (uint8_t)index};
-    return target->resource_count++;
+    return *number - 1;
 }
 
 static void add_use(ts_target *target, ts_port *port, ts_resource_kind kind, int level, int index,
@@ -230,6 +230,7 @@ bool ts_target_bind(ts_target *target, const ts_chip *chip, const ts_problem *pr
     target->binding = *binding;
     target->depth = chip->engines[binding->engine].level + 1;
     target->resource_count = 0;
+    memset(target->resource_numbers, 0, sizeof target->resource_numbers);
     if (!ts_work_plan(chip, binding->engine, problem, &target->work))
         return false;
     for (int o = 0; o < problem->operand_count; o++) {

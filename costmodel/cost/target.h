@@ -16,6 +16,7 @@ typedef enum {
     TS_BUSY_LINK_DOWN,
     TS_BUSY_LINK_UP,
     TS_BUSY_PEER,
+    TS_BUSY_KIND_COUNT
 } ts_resource_kind;
 
 typedef struct {
@@ -74,6 +75,8 @@ typedef struct {
     ts_work work;
     int resource_count;
     ts_resource resources[TS_MAX_RESOURCES];
+    uint8_t resource_numbers[TS_MAX_LEVELS][TS_BUSY_KIND_COUNT]
+                            [TS_MAX_OPERANDS]; /* place in that list, plus 1 */
     ts_path paths[TS_MAX_OPERANDS];
 } ts_target;
 

@@ -313,11 +313,17 @@ TS_INLINE void choose_leg(const bounder *b, int operand, ts_lanes starts, leg_ti
     CHOOSE(starts, &leg->tiles, &below->tiles);
 }
 
+TS_INLINE bool is_bypassed(const bounder *b, int first_row) {
+    ts_lanes starts = row(b, first_row + TS_ROW_KEPT) + row(b, first_row + TS_ROW_MAYBE);
+    return !ts_any(starts);
+}
+
 TS_INLINE void bound_route(const bounder *b, int operand, ts_route *route) {
     const ts_path *path = &b->target->paths[operand];
     leg_tiles legs[2];
     leg_tiles *leg = &legs[0];
     route->remote = ts_all(1);
+    route->bypassed = 0;
     if (b->batch->fanouts_above[path->home] > 0)
         route->remote = ts_remote_part(b->target, operand,
                                        share_of(b, operand, &b->depths[b->batch->fanouts_above[path->home]]));
@@ -327,6 +333,10 @@ TS_INLINE void bound_route(const bounder *b, int operand, ts_route *route) {
         const leg_tiles *below = leg;
         if (stop->is_fanout) {
             cross_fanout(b, operand, stop, leg);
+        } else if (stop->level != path->feed && is_bypassed(b, b->batch->keep_rows[stop->level][operand])) {
+            route->bypassed |= 1U << s;
+            route->flows[s] = route->flows[s + 1];
+            continue;
         } else {
             leg = leg == legs ? legs + 1 : legs;
             route->keeps[s] = start_leg(b, operand, stop->level, leg);

@@ -1,10 +1,10 @@
 #include "costmodel/mapper/descent.h"
 
 #include "base/checked.h"
+#include "base/hash.h"
 #include "costmodel/mapper/chunks.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const ts_problem *problem_of(const ts_descent *descent) {
@@ -63,7 +63,7 @@ static void settle_chunks(const ts_descent *descent, ts_draft *draft, const ts_d
 }
 
 /* Works out the chunks. False if the keeps cannot stand in this order. */
-static bool settle(const ts_descent *descent, ts_draft *draft) {
+static bool settle(const ts_descent *descent, ts_draft *draft, ts_dim_set changed) {
     const ts_problem *problem = problem_of(descent);
     ts_plan *plan = &draft->plan;
     ts_dim_set allowed[TS_MAX_KEEPS];
@@ -76,12 +76,12 @@ static bool settle(const ts_descent *descent, ts_draft *draft) {
         keep->loop_level = k == 0 ? keep->level : (int)ts_min(keep->level, keep[-1].loop_level);
         allowed[k] = loops_allowed(descent, plan, k);
     }
-    TS_FOR_EACH(d, problem->live) {
+    TS_FOR_EACH(d, changed & problem->live) {
         settle_splits(descent, plan, d);
         settle_chunks(descent, draft, allowed, d);
     }
     for (const ts_plan_keep *keep = plan->keeps; keep < plan->keeps + plan->keep_count; keep++) {
-        const ts_plan_keep *outer = plan->keeps;
+        const ts_plan_keep *outer = keep->level == keep->loop_level ? keep : plan->keeps;
         while (outer < keep && outer->level >= keep->level)
             outer++;
         TS_FOR_EACH(d, outer < keep ? problem->operands[keep->operand].dims : 0)
@@ -99,7 +99,7 @@ static void count_trips(const ts_descent *descent, ts_draft *draft) {
 }
 
 /* Prices the drafts that wait. One that overflows is marked up, steeply enough to lead back to one that fits.
- */
+ * Time is a maximum, with wide plateaus, so a 32nd power of the energy tilts it. */
 static void flush(ts_descent *descent) {
     ts_batch *batch = &descent->layout->batch;
     int best = -1;
@@ -108,18 +108,24 @@ static void flush(ts_descent *descent) {
     descent->bound(descent->layout->target, batch, descent->lane_count);
     descent->steps++;
     for (int lane = 0; lane < descent->lane_count; lane++) {
-        ts_score score = ts_score_of(descent->request, ts_lane_estimate(descent->request->chip, batch, lane));
+        ts_score true_score =
+            ts_score_of(descent->request, ts_lane_estimate(descent->request->chip, batch, lane));
+        ts_score score = true_score;
         double overflow = batch->overflow[lane];
+        if (descent->request->objective == TS_MIN_LATENCY)
+            score.first *= sqrt(sqrt(sqrt(sqrt(sqrt(score.second)))));
         if (overflow > 1)
             score.first *= 2 * overflow * overflow;
         if (ts_is_better(score, descent->score)) {
             descent->score = score;
+            descent->true_score = true_score;
             descent->fits = overflow <= 1;
             best = lane;
         }
     }
     if (best >= 0) {
         copy_draft(&descent->leader, &descent->lanes[best]);
+        descent->leader_changed = descent->changed[best];
         descent->has_moved = true;
     }
     descent->lane_count = 0;
@@ -132,23 +138,96 @@ static ts_draft *begin(ts_descent *descent) {
     return draft;
 }
 
-static void propose(ts_descent *descent) {
-    ts_draft *draft = &descent->lanes[descent->lane_count];
-    if (!settle(descent, draft) ||
-        (draft->plan.keep_count == descent->current.plan.keep_count && isfinite(descent->score.first) &&
-         memcmp(&draft->plan, &descent->current.plan, ts_plan_bytes(&draft->plan)) == 0))
+static bool is_current(const ts_descent *descent, const ts_plan *plan, ts_dim_set changed) {
+    const ts_plan *current = &descent->current.plan;
+    TS_FOR_EACH(d, changed) {
+        for (int f = 0; f < descent->layout->batch.fanout_count; f++)
+            if (plan->ways[f][d] != current->ways[f][d])
+                return false;
+        for (int k = 0; k < plan->keep_count; k++)
+            if (plan->keeps[k].chunks[d] != current->keeps[k].chunks[d])
+                return false;
+    }
+    return true;
+}
+
+/* Only the rows in which a lane differs from the current draft are written again. */
+static void propose(ts_descent *descent, ts_dim_set changed) {
+    int lane = descent->lane_count;
+    ts_draft *draft = &descent->lanes[lane];
+    if (!settle(descent, draft, changed) ||
+        (changed != TS_EVERYTHING && is_current(descent, &draft->plan, changed)))
         return;
-    ts_layout_load(descent->layout, &draft->plan, descent->lane_count);
+    ts_layout_load(descent->layout, &draft->plan, lane, changed | descent->changed[lane]);
+    descent->changed[lane] = changed;
     if (++descent->lane_count == TS_LANES)
         flush(descent);
 }
 
-/* The most ways that a fanout has room for along `dim`, given its other splits. */
-static int32_t room_for(const ts_descent *descent, const ts_plan *plan, int fanout, int dim) {
+/* The most ways that a fanout has room for along `dims`, given its other splits. */
+static int32_t room_for(const ts_descent *descent, const ts_plan *plan, int fanout, ts_dim_set dims) {
     int64_t others = 1;
-    TS_FOR_EACH(d, problem_of(descent)->live & ~(1U << dim))
+    TS_FOR_EACH(d, problem_of(descent)->live & ~dims)
         others *= plan->ways[fanout][d];
     return (int32_t)(descent->layout->copies[fanout] / others);
+}
+
+/* A dimension that gains ways gives up as many trips, and the one that lost the ways takes them. */
+static bool swap_space_for_time(ts_draft *draft, const ts_plan *before, int fanouts, int a, int b) {
+    const ts_plan *plan = &draft->plan;
+    int gainer = ts_plan_ways(plan, a, 0, fanouts) > ts_plan_ways(before, a, 0, fanouts) ? a : b;
+    int64_t factor =
+        ts_ceil_div(ts_plan_ways(plan, gainer, 0, fanouts), ts_plan_ways(before, gainer, 0, fanouts));
+    for (int k = 0; k < plan->keep_count && factor > 1; k++) {
+        int64_t trips = draft->trips[k][gainer];
+        if (trips == 1)
+            continue;
+        draft->trips[k][gainer] = ts_ceil_div(trips, factor);
+        draft->trips[k][a + b - gainer] *= ts_min(trips, factor);
+        return true;
+    }
+    return false;
+}
+
+/* Tries ways for dimension `a` from `fanout` on, with `b` taking all the room that they leave. */
+static void share_room(ts_descent *descent, int a, int b, int fanout, int32_t ways[][2], int64_t extent_a,
+                       int64_t extent_b) {
+    const ts_plan *plan = &descent->current.plan;
+    int fanouts = descent->layout->batch.fanout_count;
+    if (fanout == fanouts) {
+        for (int swaps = 0; swaps <= 1; swaps++) {
+            ts_draft *draft = begin(descent);
+            for (int f = 0; f < fanouts; f++) {
+                draft->plan.ways[f][a] = ways[f][0];
+                draft->plan.ways[f][b] = ways[f][1];
+            }
+            if (!swaps || swap_space_for_time(draft, plan, fanouts, a, b))
+                propose(descent, 1U << a | 1U << b);
+        }
+        return;
+    }
+    int64_t room = room_for(descent, plan, fanout, 1U << a | 1U << b);
+    for (int64_t most = room; most > 0;) {
+        int64_t own = ts_fewest_ways(extent_a, most);
+        int64_t other = ts_fewest_ways(extent_b, room / own);
+        ways[fanout][0] = (int32_t)own;
+        ways[fanout][1] = (int32_t)other;
+        share_room(descent, a, b, fanout + 1, ways, ts_ceil_div(extent_a, own), ts_ceil_div(extent_b, other));
+        most = ts_min(own - 1, room / (room / own + 1));
+    }
+}
+
+static void trade_splits(ts_descent *descent) {
+    const ts_problem *problem = problem_of(descent);
+    const ts_plan *plan = &descent->current.plan;
+    int32_t ways[TS_MAX_LEVELS][2];
+
+    TS_FOR_EACH(a, problem->live) {
+        TS_FOR_EACH(b, problem->live >> a >> 1 << a << 1) {
+            if (plan->shares[a] < problem->dims[a].extent || plan->shares[b] < problem->dims[b].extent)
+                share_room(descent, a, b, 0, ways, problem->dims[a].extent, problem->dims[b].extent);
+        }
+    }
 }
 
 /* Sets one split, and gives `taker` all the room that is then left. */
@@ -156,9 +235,9 @@ static void propose_split(ts_descent *descent, int fanout, int dim, int64_t ways
     ts_plan *plan = &begin(descent)->plan;
     plan->ways[fanout][dim] = (int32_t)ways;
     if (taker != dim)
-        plan->ways[fanout][taker] = room_for(descent, plan, fanout, taker);
-    if (plan->ways[fanout][taker] > 0 && ways <= room_for(descent, plan, fanout, dim))
-        propose(descent);
+        plan->ways[fanout][taker] = room_for(descent, plan, fanout, 1U << taker);
+    if (plan->ways[fanout][taker] > 0 && ways <= room_for(descent, plan, fanout, 1U << dim))
+        propose(descent, 1U << dim | 1U << taker);
 }
 
 static void move_splits_of(ts_descent *descent, int fanout) {
@@ -166,7 +245,7 @@ static void move_splits_of(ts_descent *descent, int fanout) {
     ts_dim_set live = problem_of(descent)->live;
     TS_FOR_EACH(d, live) {
         int64_t ways = plan->ways[fanout][d];
-        int64_t room = room_for(descent, plan, fanout, d);
+        int64_t room = room_for(descent, plan, fanout, 1U << d);
         if (room > ways)
             propose_split(descent, fanout, d, room, d);
         if (room > 2 * ways)
@@ -186,36 +265,14 @@ static void move_splits_of(ts_descent *descent, int fanout) {
     }
 }
 
-/* Two dimensions trade places between this fanout and the next, by a common factor or wholly. */
-static void trade_splits(ts_descent *descent, int fanout) {
-    const ts_plan *plan = &descent->current.plan;
-    TS_FOR_EACH(a, problem_of(descent)->live) {
-        TS_FOR_EACH(b, plan->ways[fanout][a] > 1 ? problem_of(descent)->live & ~(1U << a) : 0) {
-            int32_t inner = plan->ways[fanout + 1][b];
-            for (int32_t factor = inner; factor > 1; factor = factor > 2 ? 2 : 0) {
-                ts_plan *traded = &begin(descent)->plan;
-                traded->ways[fanout + 1][b] = inner / factor;
-                traded->ways[fanout + 1][a] = room_for(descent, traded, fanout + 1, a);
-                traded->ways[fanout][a] = (int32_t)ts_ceil_div(plan->ways[fanout][a], factor);
-                traded->ways[fanout][b] = (int32_t)ts_min(room_for(descent, traded, fanout, b),
-                                                          (int64_t)plan->ways[fanout][b] * factor);
-                propose(descent);
-            }
-        }
-    }
-}
-
 static void move_splits(ts_descent *descent) {
-    for (int f = 0; f < descent->layout->batch.fanout_count; f++) {
+    for (int f = 0; f < descent->layout->batch.fanout_count; f++)
         move_splits_of(descent, f);
-        if (f > 0)
-            trade_splits(descent, f - 1);
-    }
 }
 
 static void propose_trips(ts_descent *descent, int keep, int dim, int64_t trips) {
     begin(descent)->trips[keep][dim] = trips;
-    propose(descent);
+    propose(descent, 1U << dim);
 }
 
 static void move_loops(ts_descent *descent) {
@@ -254,7 +311,7 @@ static void trade_loops(ts_descent *descent) {
                         ts_draft *draft = begin(descent);
                         draft->trips[from][a] = ts_ceil_div(trips, factor);
                         draft->trips[to][b] *= b == a ? factor : ts_min(factor, plan->keeps[0].chunks[b]);
-                        propose(descent);
+                        propose(descent, 1U << a | 1U << b);
                     }
                 }
             }
@@ -319,18 +376,22 @@ static void move_keep(ts_descent *descent, int level, int operand) {
             if (regroups)
                 regroup_loops(descent, draft);
             if (from < 0 || to != from)
-                propose(descent);
+                propose(descent, TS_EVERYTHING);
         }
     }
     if (from < 0)
         return;
     if (!ts_has(descent->layout->must_keep[operand], level)) {
         remove_keep(descent, begin(descent), from);
-        propose(descent);
+        propose(descent, TS_EVERYTHING);
     }
-    if (descent->layout->most_buffers > 1) {
-        begin(descent)->plan.keeps[from].buffers = 3 - plan->keeps[from].buffers;
-        propose(descent);
+}
+
+/* A single buffer makes room for larger tiles, from which no one move leads back. So it is tried last. */
+static void move_buffers(ts_descent *descent) {
+    for (int k = 0; k < descent->current.plan.keep_count && descent->layout->most_buffers > 1; k++) {
+        begin(descent)->plan.keeps[k].buffers = 3 - descent->current.plan.keeps[k].buffers;
+        propose(descent, TS_EVERYTHING);
     }
 }
 
@@ -341,7 +402,7 @@ static void move_keeps(ts_descent *descent) {
 }
 
 /* Gives the draft the keeps that this layout must have, and takes away those that it cannot. */
-static void start(ts_descent *descent, const ts_plan *seed) {
+static void adopt(ts_descent *descent, const ts_plan *seed) {
     const ts_layout *layout = descent->layout;
     ts_draft *draft = &descent->current;
     ts_plan *plan = &draft->plan;
@@ -362,26 +423,48 @@ static void start(ts_descent *descent, const ts_plan *seed) {
             if (ts_has(layout->must_keep[o], level) && find_keep(plan, level, o) < 0)
                 insert_keep(draft, at++, (ts_plan_keep){level, o, layout->most_buffers, 0, {0}});
     }
-    descent->score = (ts_score){INFINITY, INFINITY};
-    descent->fits = descent->has_moved = false;
-    descent->lane_count = 0;
-    begin(descent);
-    propose(descent);
-    flush(descent);
 }
 
-const ts_plan *ts_descend(ts_descent *descent, const ts_plan *seed, int64_t step_limit) {
-    static void (*const MOVES[])(ts_descent *) = {move_splits, move_loops, move_keeps, trade_loops};
-    start(descent, seed);
-    for (int move = 0, failures = 0;
-         isfinite(descent->score.first) && failures < TS_COUNT_OF(MOVES) && descent->steps < step_limit;
-         move = (move + 1) % TS_COUNT_OF(MOVES)) {
+/* Gives one or two fanouts wholly to dimensions of the output. */
+static void shake(ts_descent *descent, uint64_t choice) {
+    const ts_layout *layout = descent->layout;
+    ts_plan *plan = &descent->current.plan;
+    int count = __builtin_popcount(problem_of(descent)->operands[TS_OUTPUT].dims);
+    for (int i = 0; i < 2 && count > 0 && layout->batch.fanout_count > 0; i++) {
+        choice = ts_hash_word(choice, 0);
+        int fanout = (int)(choice % (uint64_t)layout->batch.fanout_count);
+        int dim = layout->dims[layout->dim_count - 1 - (int)((choice >> 16) % (uint64_t)count)];
+        TS_FOR_EACH(d, problem_of(descent)->live)
+            plan->ways[fanout][d] = d == dim ? (int32_t)layout->copies[fanout] : 1;
+    }
+}
+
+const ts_plan *ts_descend(ts_descent *descent, ts_start start, int64_t step_limit) {
+    /* The last ones are dear or hard to undo, and wait until the others find nothing. */
+    static void (*const MOVES[])(ts_descent *) = {move_splits, move_loops,   move_keeps,
+                                                  trade_loops, trade_splits, move_buffers};
+    enum { CHEAP_MOVES = 4 };
+    adopt(descent, start.plan);
+    if (start.shake)
+        shake(descent, start.shake);
+    descent->score = (ts_score){INFINITY, INFINITY};
+    descent->fits = false;
+    descent->steps = descent->lane_count = 0;
+    ts_layout_clear(descent->layout);
+    begin(descent);
+    propose(descent, TS_EVERYTHING);
+    flush(descent);
+    int next = start.shake != 0; /* the loops adapt to shaken splits before those can move back */
+    for (int failures = 0;
+         isfinite(descent->score.first) && failures < TS_COUNT_OF(MOVES) && descent->steps < step_limit;) {
         if (descent->has_moved) {
             copy_draft(&descent->current, &descent->leader);
             count_trips(descent, &descent->current);
+            for (int lane = 0; lane < TS_LANES; lane++)
+                descent->changed[lane] |= descent->leader_changed;
         }
         descent->has_moved = false;
-        MOVES[move](descent);
+        MOVES[failures < CHEAP_MOVES ? next++ % CHEAP_MOVES : failures](descent);
         flush(descent);
         failures = descent->has_moved ? 0 : failures + 1;
     }

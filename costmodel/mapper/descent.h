@@ -16,17 +16,22 @@ typedef struct {
     ts_layout *layout;
     const ts_map_request *request;
     ts_batch_bound *bound;
-    int64_t steps; /* batches so far */
+    int64_t steps; /* batches that it took */
 
     ts_draft current, leader, lanes[TS_LANES];
+    ts_dim_set changed[TS_LANES], leader_changed; /* where each differs from the current draft */
     int lane_count;
-    ts_score score; /* of the leader; raised if it overflows a memory */
+    ts_score score, true_score; /* of the leader; the first is what the descent goes by */
     bool fits, has_moved;
 } ts_descent;
 
-/* Starts from `seed`, which may be for other homes, or if that is NULL from a plan with no loops. Stops at a
- * local optimum, or once `steps` reaches `step_limit`. Returns the plan reached, or NULL if it does not fit.
- * Leaves the batch dirty. */
-const ts_plan *ts_descend(ts_descent *descent, const ts_plan *seed, int64_t step_limit);
+typedef struct {
+    const ts_plan *plan; /* may be for other homes; NULL for one with no loops or splits */
+    uint64_t shake;      /* unless 0, picks a fanout whose splits are first thrown away */
+} ts_start;
+
+/* Stops at a local optimum, or after about `step_limit` steps. Returns the plan reached, or NULL if it does
+ * not fit. Leaves the batch dirty. */
+const ts_plan *ts_descend(ts_descent *descent, ts_start start, int64_t step_limit);
 
 #endif

@@ -75,7 +75,6 @@ void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *p
     batch->fanouts_above[target->depth] = batch->fanout_count;
     if (batch->least_setup == NO_LIMIT)
         batch->least_setup = 0;
-    ts_layout_clear(layout);
 }
 
 static void open_keep(ts_layout *layout, int row, bool kept, bool maybe) {
@@ -113,20 +112,11 @@ void ts_layout_clear(ts_layout *layout) {
     batch->unsplit = batch->fanout_count ? target->problem->live : 0;
 }
 
-static void load_chunks(ts_layout *layout, int row, const int64_t *chunks, int lane) {
-    TS_FOR_EACH(d, layout->target->problem->live)
-        layout->batch.rows[row + TS_ROW_LEAST + d][lane] = layout->batch.rows[row + TS_ROW_MOST + d][lane] =
-            (double)chunks[d];
-}
-
-void ts_layout_load(ts_layout *layout, const ts_plan *plan, int lane) {
+static void load_keeps(ts_layout *layout, const ts_plan *plan, int lane) {
     ts_batch *batch = &layout->batch;
     batch->unsplit = 0;
-    for (int f = 0; f < batch->fanout_count; f++) {
+    for (int f = 0; f < batch->fanout_count; f++)
         batch->rows[batch->fanout_rows[f] + TS_ROW_SPARE][lane] = 1;
-        TS_FOR_EACH(d, layout->target->problem->live)
-            batch->rows[batch->fanout_rows[f] + TS_ROW_WAYS + d][lane] = plan->ways[f][d];
-    }
     for (int o = 0; o < layout->target->problem->operand_count; o++) {
         TS_FOR_EACH(level, layout->may_keep[o] & ~layout->must_keep[o]) {
             int row = batch->keep_rows[level][o];
@@ -134,12 +124,27 @@ void ts_layout_load(ts_layout *layout, const ts_plan *plan, int lane) {
                 batch->rows[row + TS_ROW_WAITS][lane] = 0;
         }
     }
-    load_chunks(layout, TS_ROW_ENGINE, plan->keep_count ? plan->keeps[0].chunks : plan->shares, lane);
     for (const ts_plan_keep *keep = plan->keeps; keep < plan->keeps + plan->keep_count; keep++) {
         int row = batch->keep_rows[keep->level][keep->operand];
         batch->rows[row + TS_ROW_KEPT][lane] = 1;
         batch->rows[row + TS_ROW_WAITS][lane] = keep->buffers == 1;
         batch->rows[row + TS_ROW_BUFFERS][lane] = keep->buffers;
-        load_chunks(layout, row, keep->chunks, lane);
+    }
+}
+
+static void load_chunk(ts_batch *batch, int row, int64_t chunk, int lane) {
+    batch->rows[row + TS_ROW_LEAST][lane] = batch->rows[row + TS_ROW_MOST][lane] = (double)chunk;
+}
+
+void ts_layout_load(ts_layout *layout, const ts_plan *plan, int lane, ts_dim_set dims) {
+    ts_batch *batch = &layout->batch;
+    if (dims == TS_EVERYTHING)
+        load_keeps(layout, plan, lane);
+    TS_FOR_EACH(d, dims & layout->target->problem->live) {
+        for (int f = 0; f < batch->fanout_count; f++)
+            batch->rows[batch->fanout_rows[f] + TS_ROW_WAYS + d][lane] = plan->ways[f][d];
+        load_chunk(batch, TS_ROW_ENGINE + d, ts_plan_chunk(plan, 0, d), lane);
+        for (const ts_plan_keep *keep = plan->keeps; keep < plan->keeps + plan->keep_count; keep++)
+            load_chunk(batch, batch->keep_rows[keep->level][keep->operand] + d, keep->chunks[d], lane);
     }
 }

@@ -18,14 +18,15 @@ typedef struct {
     int most_buffers;
 } ts_layout;
 
-/* Borrows the target and the pins, and opens every choice in every lane. */
+/* Borrows the target and the pins. */
 void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *pins);
 
-/* Opens every choice again. */
+/* Opens every choice, in every lane. */
 void ts_layout_clear(ts_layout *layout);
 
-/* Puts a whole plan in one lane. */
-void ts_layout_load(ts_layout *layout, const ts_plan *plan, int lane);
+/* Puts a whole plan in one lane. Unless `dims` is TS_EVERYTHING, the lane has it already but for those. */
+#define TS_EVERYTHING UINT32_MAX
+void ts_layout_load(ts_layout *layout, const ts_plan *plan, int lane, ts_dim_set dims);
 
 /* The product of a dimension's ways over fanouts `from` to `to` - 1. */
 static inline int64_t ts_plan_ways(const ts_plan *plan, int dim, int from, int to) {

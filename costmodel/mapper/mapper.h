@@ -19,10 +19,15 @@ typedef struct {
     double cycles, energy_j;
 } ts_estimate;
 
+enum { TS_HINTED_BINDINGS = 16 };
+
+/* What searches have learned about problems with the same dimensions on one chip. The mapper reads and adds
+ * to it. Zeroed but for the arena, it is empty. */
 typedef struct {
-    const ts_binding *binding;
-    const ts_plan *plan; /* only ts_plan_bytes of it need exist */
-} ts_seed;
+    ts_arena *arena;
+    unsigned searched; /* a bit for each objective */
+    const ts_plan *plans[TS_OBJECTIVE_COUNT][TS_HINTED_BINDINGS];
+} ts_hints;
 
 typedef struct {
     const ts_chip *chip;
@@ -32,14 +37,15 @@ typedef struct {
     ts_objective objective; /* not TS_MIN_BOTH */
     ts_estimate rest;       /* for TS_MIN_EDP: what the rest of the graph adds to each factor */
     ts_effort effort;
+    int sibling_count; /* other searches that the graph may need; exact effort shares its patience among them
+                        */
     const atomic_bool *cancel; /* may be NULL */
-    int seed_count;            /* results for the same problem, or one like it, to start from */
-    const ts_seed *seeds;
+    ts_hints *hints;           /* may be NULL */
 } ts_map_request;
 
 typedef struct {
-    ts_mapping mapping;  /* its steps belong to the mapper, until its next search */
-    const ts_plan *plan; /* likewise */
+    ts_mapping mapping; /* its steps belong to the mapper, until its next search */
+
     ts_cost cost;
     double gap;          /* proven: the objective is at most 1 + gap times the best in the mapspace */
     int64_t steps;       /* batches of bounds that it took */

@@ -109,26 +109,15 @@ ts_status ts_pins_check(const ts_pins *pins, const ts_target *target, ts_error *
     return TS_OK;
 }
 
-ts_status ts_pins_check_tiles(const ts_pins *pins, const ts_chip *chip, const ts_problem *problem,
-                              const ts_mapping *mapping, ts_error *err) {
-    for (int level = 0; level < chip->level_count; level++) {
-        int keep = mapping->step_count - 1;
-        while (keep >= 0 &&
-               (mapping->steps[keep].kind != TS_STEP_KEEP || mapping->steps[keep].level != level))
-            keep--;
-        if (keep < 0)
-            continue;
-        int64_t tile[TS_MAX_DIMS];
-        ts_mapping_tile_at(problem, mapping, keep, tile);
-        TS_FOR_EACH(d, problem->live) {
-            int64_t pinned = pins->levels[level].sizes[d];
-            int64_t share = pinned_share(pins, chip, level, d, problem->dims[d].extent);
-            if (pinned > 0 && tile[d] != ts_min(pinned, share))
-                return TS_FAIL(err, TS_EINPUT,
-                               "along '%s', the tile of '%s' is pinned at %" PRId64
-                               ", but the levels above leave it %" PRId64 "; pin their splits too",
-                               problem->dims[d].name, chip->levels[level].name, pinned, tile[d]);
-        }
+bool ts_pins_allow_extent(const ts_pins *pins, const ts_target *target, int fanout, int dim, int64_t extent) {
+    const ts_chip *chip = target->chip;
+    for (int level = fanout + 1; level < target->depth; level++) {
+        int64_t size = pins->levels[level].sizes[dim];
+        if (chip->levels[level].kind == TS_LEVEL_FANOUT)
+            extent = ts_ceil_div(extent, ts_max(1, size));
+        else if (extent <
+                 ts_min(size, pinned_share(pins, chip, level, dim, target->problem->dims[dim].extent)))
+            return false;
     }
-    return TS_OK;
+    return true;
 }

@@ -24,8 +24,7 @@ bool ts_pins_shape_tiles(const ts_level_pins *pins);
  * pinned tile alone overflows its memory. */
 ts_status ts_pins_check(const ts_pins *pins, const ts_target *target, ts_error *err);
 
-/* TS_EINPUT if a mapping's tile is not the pinned one, as when a free split leaves a copy less than that. */
-ts_status ts_pins_check_tiles(const ts_pins *pins, const ts_chip *chip, const ts_problem *problem,
-                              const ts_mapping *mapping, ts_error *err);
+/* Whether the tiles pinned below a fanout still fit in a copy that it leaves with this extent. */
+bool ts_pins_allow_extent(const ts_pins *pins, const ts_target *target, int fanout, int dim, int64_t extent);
 
 #endif

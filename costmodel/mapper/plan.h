@@ -43,7 +43,9 @@ static inline ts_dim_set ts_loops_between(const ts_problem *problem, const ts_pl
     ts_dim_set dims = problem->operands[inner->operand].dims;
     if (level > inner->loop_level)
         return dims & ~outer->dims;
-    return level == inner->level ? dims & ~outer->plain : dims;
+    /* A tile that spans a scan is read once, so sinking it below such a loop is not free. */
+    ts_dim_set scanned = operand == TS_INPUT ? problem->coupled : 0;
+    return (level == inner->level ? dims & ~outer->plain : dims) | scanned;
 }
 
 #endif

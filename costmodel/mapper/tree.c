@@ -1,6 +1,7 @@
 #include "costmodel/mapper/tree.h"
 
 #include "base/checked.h"
+#include "costmodel/mapper/symmetry.h"
 
 static const ts_level_pins NO_PINS;
 
@@ -32,6 +33,13 @@ ts_cursor ts_tree_root(ts_tree *tree, ts_layout *layout) {
         cursor.open[o] = layout->may_keep[o];
     TS_FOR_EACH(d, problem_of(tree)->live)
         tree->plan.shares[d] = problem_of(tree)->dims[d].extent;
+    tree->leader = tree->mirror = -1;
+    for (int i = layout->dim_count - 1; i > 0 && tree->mirror < 0 && !layout->pins; i--) {
+        if (ts_dims_mirror(layout->target, layout->dims[i - 1], layout->dims[i])) {
+            tree->leader = layout->dims[i - 1];
+            tree->mirror = layout->dims[i];
+        }
+    }
     return cursor;
 }
 
@@ -91,12 +99,18 @@ static int list_ways(const ts_tree *tree, const ts_cursor *cursor, ts_question *
     }
     for (int i = cursor->splits / layout->batch.fanout_count + 1; layout->pins && i < layout->dim_count; i++)
         spare /= ts_max(1, pinned[layout->dims[i]]);
+    bool is_tied = question->dim == tree->mirror;
+    for (int above = 0; above < f && is_tied; above++)
+        is_tied = tree->plan.ways[above][tree->mirror] == tree->plan.ways[above][tree->leader];
+    if (is_tied)
+        spare = ts_min(spare, tree->plan.ways[f][tree->leader]);
     int64_t extent = extent_under(tree, question->dim, f);
     int count = 0;
-    for (question->next = ts_min(question->next, spare); question->next > 0 && count < TS_MAX_CHOICES;
-         count++) {
+    for (question->next = ts_min(question->next, spare); question->next > 0 && count < TS_MAX_CHOICES;) {
         int64_t ways = ts_fewest_ways(extent, question->next);
-        out[count] = (ts_choice){.range = {ways, ways}};
+        if (!layout->pins || ts_pins_allow_extent(layout->pins, layout->target, layout->fanout_levels[f],
+                                                  question->dim, ts_ceil_div(extent, ways)))
+            out[count++] = (ts_choice){.range = {ways, ways}};
         question->next = ways - 1;
     }
     return count;
@@ -157,11 +171,8 @@ static ts_range first_range(const ts_tree *tree, int keep, ts_choice choice, int
     const ts_problem *problem = problem_of(tree);
     ts_chunk_sizes sizes = chunk_sizes(tree, keep, choice.level, dim);
     bool opens_level = keep == 0 || choice.level < tree->plan.keeps[keep - 1].loop_level;
-    /* A tile that spans a scan is read once, so sinking it below such a loop is not free. */
-    bool spans_scan = choice.operand == TS_INPUT && ts_has(problem->coupled, dim) &&
-                      choice.level == loop_level_of(tree, keep, choice.level);
     bool may_grow =
-        keep == 0 || (opens_level && tree->layout->pins) || spans_scan ||
+        keep == 0 || (opens_level && tree->layout->pins) ||
         ts_has(ts_loops_between(problem, &tree->plan.keeps[keep - 1], choice.level, choice.operand), dim);
     ts_range range = {sizes.unit, may_grow ? sizes.whole : sizes.unit};
     int64_t pinned = tree->layout->pins ? pinned_chunk(tree, choice.level, dim) : 0;

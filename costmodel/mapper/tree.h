@@ -43,8 +43,9 @@ typedef struct {
 enum { TS_MAX_WRITES = (TS_MAX_KEEPS + 4) * (TS_MAX_DIMS + 1), TS_MAX_CHOICES = 2 * TS_MAX_KEEPS + 1 };
 
 typedef struct {
-    ts_layout *layout; /* between calls, every lane of its batch holds the current node */
-    ts_plan plan;      /* as far as it is settled */
+    ts_layout *layout;  /* between calls, every lane of its batch holds the current node */
+    ts_plan plan;       /* as far as it is settled */
+    int leader, mirror; /* two dimensions that cannot be told apart, or -1: the second is never split more */
 } ts_tree;
 
 /* The layout has every choice open. */

@@ -5,11 +5,36 @@
 #include <math.h>
 #include <string.h>
 
+static bool same_dims(const ts_problem *a, const ts_problem *b) {
+    for (int d = 0; d < a->dim_count && a->dim_count == b->dim_count; d++)
+        if (a->dims[d].extent != b->dims[d].extent)
+            return false;
+    return a->kind == b->kind && a->dim_count == b->dim_count && a->element == b->element;
+}
+
 ts_status ts_catalog_init(ts_catalog *catalog, ts_error *err) {
-    size_t shapes = (size_t)catalog->stages->shape_count;
-    catalog->latest = TS_NEW(catalog->arena, const ts_found *, shapes *TS_OBJECTIVE_COUNT);
-    catalog->overheads = TS_NEW(catalog->arena, ts_estimate, shapes);
-    return catalog->latest && catalog->overheads ? TS_OK : TS_NO_MEMORY(err);
+    const ts_stages *stages = catalog->stages;
+    ts_index index = {0}; /* of the stages that have hints of their own */
+    catalog->hints = TS_NEW(catalog->arena, ts_hints *, stages->shape_count);
+    catalog->overheads = TS_NEW(catalog->arena, ts_estimate, stages->shape_count);
+    if (!catalog->hints || !catalog->overheads)
+        return TS_NO_MEMORY(err);
+    for (int s = 0; s < stages->stage_count; s++) {
+        const ts_problem *problem = stages->stages[s].problem;
+        ts_hints **hints = &catalog->hints[stages->stages[s].shape];
+        uint64_t hash = ts_hash_word(problem->live, (uint64_t)problem->points);
+        size_t probe = 0;
+        for (int at; !*hints && (at = ts_index_next(&index, hash, &probe)) >= 0;)
+            if (same_dims(problem, stages->stages[at].problem))
+                *hints = catalog->hints[stages->stages[at].shape];
+        if (*hints)
+            continue;
+        *hints = TS_NEW(catalog->arena, ts_hints, 1);
+        if (!*hints || !ts_index_add(&index, catalog->arena, hash, s))
+            return TS_NO_MEMORY(err);
+        (*hints)->arena = catalog->arena;
+    }
+    return TS_OK;
 }
 
 static ts_map_request request_for(const ts_catalog *catalog, const ts_stage *stage, const ts_pins *pins,
@@ -19,6 +44,7 @@ static ts_map_request request_for(const ts_catalog *catalog, const ts_stage *sta
                             .placement = placement,
                             .pins = pins,
                             .effort = catalog->effort,
+                            .sibling_count = catalog->variant_count - 1,
                             .cancel = catalog->cancel};
 }
 
@@ -149,17 +175,10 @@ ts_estimate ts_task_outlook(const ts_catalog *catalog, const ts_task *task, ts_r
 /* Adds the best mapping under `placement` to the variant. *out is NULL if there is none. */
 static ts_status search(ts_catalog *catalog, ts_variant *variant, const ts_placement *placement,
                         ts_objective objective, ts_estimate rest, const ts_found **out, ts_error *err) {
-    enum { OWN_SEEDS = 1 };
-    const ts_found **latest = &catalog->latest[(size_t)variant->stage->shape * TS_OBJECTIVE_COUNT];
-    ts_seed seeds[OWN_SEEDS + 1];
     ts_map_request request = request_for(catalog, variant->stage, variant->pins, placement);
     request.objective = objective;
     request.rest = rest;
-    request.seeds = seeds;
-    for (const ts_found *found = variant->found; found && request.seed_count < OWN_SEEDS; found = found->next)
-        seeds[request.seed_count++] = (ts_seed){&found->mapping.binding, found->plan};
-    if (latest[objective] && !variant->pins)
-        seeds[request.seed_count++] = (ts_seed){&latest[objective]->mapping.binding, latest[objective]->plan};
+    request.hints = catalog->hints[variant->stage->shape];
 
     ts_map_result result;
     ts_status status = ts_map(catalog->mapper, &request, &result, err);
@@ -169,11 +188,10 @@ static ts_status search(ts_catalog *catalog, ts_variant *variant, const ts_place
     ts_found *found = TS_NEW(catalog->arena, ts_found, 1);
     result.mapping.steps = ts_arena_copy(catalog->arena, result.mapping.steps,
                                          (size_t)result.mapping.step_count, sizeof(ts_step));
-    const ts_plan *plan = ts_arena_copy(catalog->arena, result.plan, 1, ts_plan_bytes(result.plan));
-    if (!found || !result.mapping.steps || !plan)
+    if (!found || !result.mapping.steps)
         return TS_NO_MEMORY(err);
-    *found = (ts_found){variant->found, result.mapping, plan, result.cost, objective, result.gap};
-    *out = latest[objective] = variant->found = found;
+    *found = (ts_found){variant->found, result.mapping, result.cost, objective, result.gap};
+    *out = variant->found = found;
     catalog->overheads[variant->stage->shape] = (ts_estimate){result.cost.cycles - variant->bound.cycles,
                                                               result.cost.energy_j - variant->bound.energy_j};
     return TS_OK;

@@ -13,7 +13,6 @@
 typedef struct ts_found {
     struct ts_found *next;
     ts_mapping mapping;
-    const ts_plan *plan;
     ts_cost cost;
     ts_objective objective; /* that it was searched for */
     double gap;
@@ -53,8 +52,8 @@ typedef struct {
     ts_task *tasks;
     int variant_count, task_count;
     ts_index variant_index, task_index;
-    const ts_found **latest; /* for each shape and objective: the last found, a good start for the next */
-    ts_estimate *overheads;  /* for each shape: by how much that lay above its bound */
+    ts_hints **hints;       /* for each shape; those with the same dimensions share theirs */
+    ts_estimate *overheads; /* for each shape: by how much its latest mapping lay above its bound */
 } ts_catalog;
 
 /* The first six fields are set. */

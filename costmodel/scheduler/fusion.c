@@ -129,9 +129,7 @@ static bool add_op(const ts_graph *graph, ts_fused *group, int index) {
             return false;
         }
     }
-    if (op->kind == TS_OP_MAP)
-        group->problem.epilogue_steps += op->steps;
-    ts_problem_set_result(&group->problem, result);
+    ts_problem_fold(&group->problem, op->steps, result);
     group->tensors[0].tensor = op->output.tensor;
     group->ops[group->op_count++] = index;
     return true;

@@ -13,11 +13,9 @@ static floor_cost compute_floor(const ts_chip *chip, const ts_problem *problem) 
         if (!ts_work_plan(chip, e, problem, &work))
             continue;
         const ts_engine *engine = &chip->engines[e];
-        const ts_engine_mode *mode = &engine->modes[work.element];
-        double blocks = (double)problem->points / ((double)mode->m * (double)mode->n * (double)mode->k);
+        double own = (double)problem->points * problem->steps / ts_engine_peak(engine, work.element);
         double epilogue = (double)problem->operands[TS_OUTPUT].elements * work.epilogue_cycles;
-        least.cycles =
-            fmin(least.cycles, fmax(blocks * work.block_cycles, epilogue) / (double)engine->instances);
+        least.cycles = fmin(least.cycles, fmax(own, epilogue / (double)engine->instances));
         least.energy_j = fmin(least.energy_j, work.energy_j);
     }
     return least;

@@ -84,6 +84,8 @@ static bool size_storages(const ts_graph *graph, int *parents, ts_storage *stora
         bool is_view = tensor->producer >= 0 && graph->ops[tensor->producer].kind == TS_OP_VIEW;
         if (!is_view && !ts_add(storage->bytes, tensor->bytes, &storage->bytes))
             return false;
+        /* A concatenation may repeat a tensor. */
+        storage->bytes = ts_max(storage->bytes, tensor->bytes);
     }
     return true;
 }

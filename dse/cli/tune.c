@@ -125,7 +125,45 @@ static void add_segment_row(ts_table *table, const tuning *t, const ts_segment *
                   100 * cost->limit_cycles / cost->cycles);
 }
 
-static ts_status print_report(const tuning *t, ts_error *err) {
+/* The last per cent of time can cost half the energy, which nobody should pay without being told. */
+static ts_status print_trade(const tuning *t, ts_arena *arena, ts_error *err) {
+    ts_schedule_options options = t->options;
+    ts_schedule_set balanced;
+    if (options.objective == TS_MIN_EDP || t->found.schedules[0].segment_count == 0)
+        return TS_OK;
+    options.objective = TS_MIN_EDP;
+    options.effort = options.effort < TS_EFFORT_NORMAL ? options.effort : TS_EFFORT_NORMAL;
+    TS_TRY(ts_schedule_graph(&t->chip, t->graph, &options, arena, &balanced, err));
+    const ts_metrics *chosen = &t->found.schedules[0].metrics;
+    double time = balanced.schedules[0].metrics.latency_s / chosen->latency_s;
+    double energy = balanced.schedules[0].metrics.energy_j / chosen->energy_j;
+    if (time * energy < 0.95)
+        printf("With --objective edp, latency changes by %+.1f%% and energy by %+.1f%%.\n", 100 * (time - 1),
+               100 * (energy - 1));
+    return TS_OK;
+}
+
+/* Of the engine that does most of the multiplying, over the whole schedule. */
+static double utilisation(const tuning *t) {
+    const ts_schedule *schedule = &t->found.schedules[0];
+    double busy[TS_MAX_ENGINES] = {0};
+    double macs[TS_MAX_ENGINES] = {0};
+    int main = 0;
+    for (const ts_segment *segment = schedule->segments;
+         segment < schedule->segments + schedule->segment_count; segment++) {
+        int e = segment->mapping.binding.engine;
+        const ts_engine *engine = &t->chip.engines[e];
+        double own = (double)t->graph->ops[segment->stage->ops[0]].macs;
+        ts_work work;
+        ts_work_plan(&t->chip, e, segment->stage->problem, &work);
+        macs[e] += own;
+        busy[e] += own / ts_engine_peak(engine, work.element);
+        main = macs[e] > macs[main] ? e : main;
+    }
+    return schedule->cycles > 0 ? busy[main] / schedule->cycles : 0;
+}
+
+static ts_status print_report(const tuning *t, ts_arena *arena, ts_error *err) {
     const ts_schedule *schedule = &t->found.schedules[0];
     const ts_metrics *metrics = &schedule->metrics;
     ts_table table = {.align = "llllrrrrl"};
@@ -142,8 +180,10 @@ static ts_status print_report(const tuning *t, ts_error *err) {
            ts_quantity_text(metrics->bound_s, TS_UNIT_SECONDS).text);
     printf("  energy   %s\n", ts_quantity_text(metrics->energy_j, TS_UNIT_JOULES).text);
     printf("  area     %s\n", ts_quantity_text(t->chip.area_mm2, TS_UNIT_MM2).text);
-    printf("  MACs     %s\n", ts_count_text(t->graph->macs).text);
+    printf("  MACs     %s, at %.1f%% of the peak rate\n", ts_count_text(t->graph->macs).text,
+           100 * utilisation(t));
     printf("  DRAM     %s bytes\n", ts_count_text(metrics->dram_bytes).text);
+    TS_TRY(print_trade(t, arena, err));
     if (t->chip.assumption_count)
         printf("These figures rest on %d assumptions, which `tilescout chips` lists for this chip.\n",
                t->chip.assumption_count);
@@ -160,7 +200,7 @@ static ts_status tune(const ts_args *args, lua_State *L, tuning *t, ts_error *er
     if (ts_schedule_format_warning(&t->chip, t->graph, err))
         fprintf(stderr, "tilescout: warning: %s\n", err->message);
     TS_TRY(schedule_and_store(args, t, err));
-    return ts_args_flag(args, "json") ? print_json(t, err) : print_report(t, err);
+    return ts_args_flag(args, "json") ? print_json(t, err) : print_report(t, args->arena, err);
 }
 
 static ts_status run(const ts_args *args, ts_error *err) {

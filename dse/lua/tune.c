@@ -29,19 +29,6 @@ static void push_schedule(lua_State *L, const ts_chip *chip, const ts_graph *gra
     lua_setfield(L, -2, "area_mm2");
 }
 
-static ts_status check_pinned_tiles(const ts_chip *chip, const ts_graph *graph, const ts_schedule *schedule,
-                                    const ts_pins *const *pins, ts_error *err) {
-    for (int s = 0; pins && s < schedule->segment_count; s++) {
-        const ts_segment *segment = &schedule->segments[s];
-        if (pins[s] &&
-            ts_pins_check_tiles(pins[s], chip, segment->stage->problem, &segment->mapping, err) != TS_OK) {
-            ts_error_locate(err, "op '%s'", ts_stage_name(graph, segment->stage));
-            return err->code;
-        }
-    }
-    return TS_OK;
-}
-
 static int tune(lua_State *L) {
     lua_settop(L, 3);
     const ts_graph *graph = ts_lua_check_graph(L, 1, "ts.tune: the first argument");
@@ -63,7 +50,6 @@ static int tune(lua_State *L) {
     const ts_pins *const *pins =
         ts_field_push(&fields, "pin") ? ts_lua_read_pins(L, -1, chip, &stages, arena) : NULL;
     check(L, ts_schedule_stages(chip, &stages, pins, &options, arena, &found, &err), "ts.tune", &err);
-    check(L, check_pinned_tiles(chip, graph, &found.schedules[0], pins, &err), "ts.tune", &err);
     push_schedule(L, chip, graph, &found.schedules[0]);
     ts_arena_free(arena);
     return 1;

@@ -1,0 +1,91 @@
+#include "costmodel/mapper/warmup.h"
+
+#include "base/hash.h"
+#include "costmodel/mapper/search.h"
+
+#include <math.h>
+
+enum { STEPS_OF_A_DESCENT = 1000 }; /* far more than one takes */
+
+/* A hint for the objective, or failing that for another. */
+static const ts_plan *hint_for(const ts_mapper *mapper, int binding) {
+    const ts_hints *hints = mapper->request->hints;
+    const ts_plan *plan = NULL;
+    for (int i = 0; hints && binding < TS_HINTED_BINDINGS && i < TS_OBJECTIVE_COUNT && !plan; i++)
+        plan = hints->plans[(mapper->request->objective + i) % TS_OBJECTIVE_COUNT][binding];
+    return plan;
+}
+
+/* Hints only save time, so one that there is no memory for is simply left out. */
+static void leave_hint(ts_mapper *mapper, int binding, const ts_plan *plan) {
+    ts_hints *hints = mapper->request->hints;
+    if (hints && binding < TS_HINTED_BINDINGS)
+        hints->plans[mapper->request->objective][binding] =
+            ts_arena_copy(hints->arena, plan, 1, ts_plan_bytes(plan));
+}
+
+/* Returns the plan reached, and its score in the descent, or NULL. */
+static const ts_plan *descend(ts_mapper *mapper, int binding, ts_start start, int64_t steps) {
+    ts_descent *descent = &mapper->descent;
+    ts_search_plant(mapper, binding);
+    descent->layout = &mapper->layout;
+    descent->request = mapper->request;
+    descent->bound = mapper->bound;
+    const ts_plan *plan = ts_descend(descent, start, steps);
+    mapper->result->steps += descent->steps;
+    if (plan && steps > 0 && ts_is_better(descent->true_score, mapper->best))
+        ts_search_offer(mapper, plan);
+    return plan;
+}
+
+static bool is_promising(const ts_mapper *mapper, const ts_root *root) {
+    const atomic_bool *cancel = mapper->request->cancel;
+    return ts_is_better(root->bound, mapper->best) && !(cancel && atomic_load(cancel));
+}
+
+void ts_warm_up_widely(ts_mapper *mapper, int64_t step_limit) {
+    ts_score bests[TS_MAX_BINDINGS];
+    /* Each binding in turn from its hint or from scratch, then from the best, then from the best shaken. */
+    for (int round = 0, tried = 1; tried > 0; round++) {
+        tried = 0;
+        for (const ts_root *root = mapper->roots; root < mapper->roots + mapper->root_count; root++) {
+            bool has_best = isfinite(mapper->best.first);
+            if (round == 0)
+                bests[root->binding] = (ts_score){INFINITY, INFINITY};
+            if (!is_promising(mapper, root) ||
+                (mapper->result->steps >= step_limit && (has_best || round > 0)) || (round > 0 && !has_best))
+                continue;
+            tried++;
+            ts_start start = {round ? &mapper->best_plan : hint_for(mapper, root->binding), 0};
+            if (round > 1 || (round == 1 && root->binding == mapper->best_binding))
+                start.shake = ts_hash_word((uint64_t)round, (uint64_t)root->binding) | 1;
+            const ts_plan *plan = descend(mapper, root->binding, start, STEPS_OF_A_DESCENT);
+            if (plan && ts_is_better(mapper->descent.true_score, bests[root->binding])) {
+                bests[root->binding] = mapper->descent.true_score;
+                leave_hint(mapper, root->binding, plan);
+            }
+        }
+    }
+}
+
+void ts_warm_up_from_hints(ts_mapper *mapper) {
+    int leader = -1;
+    ts_score best = {INFINITY, INFINITY};
+    for (const ts_root *root = mapper->roots; root < mapper->roots + mapper->root_count; root++) {
+        const ts_plan *hint = hint_for(mapper, root->binding);
+        if (!hint)
+            continue;
+        descend(mapper, root->binding, (ts_start){hint, 0}, 0);
+        if (ts_is_better(mapper->descent.score, best)) {
+            leader = root->binding;
+            best = mapper->descent.score;
+        }
+    }
+    if (leader >= 0)
+        descend(mapper, leader, (ts_start){hint_for(mapper, leader), 0}, STEPS_OF_A_DESCENT);
+}
+
+void ts_polish(ts_mapper *mapper) {
+    descend(mapper, mapper->best_binding, (ts_start){&mapper->best_plan, 0}, STEPS_OF_A_DESCENT);
+    leave_hint(mapper, mapper->best_binding, &mapper->best_plan);
+}

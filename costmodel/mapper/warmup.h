@@ -1,0 +1,17 @@
+/* Finds a good mapping for the branch and bound to beat, by descents from several starts. */
+#ifndef TS_COSTMODEL_MAPPER_WARMUP_H
+#define TS_COSTMODEL_MAPPER_WARMUP_H
+
+#include "costmodel/mapper/mapper.h"
+
+/* Starts from the request's hints and from scratch, and then from shaken copies of the best, until the search
+ * has taken `step_limit` steps. */
+void ts_warm_up_widely(ts_mapper *mapper, int64_t step_limit);
+
+/* Starts only from the hint that looks best as it is. */
+void ts_warm_up_from_hints(ts_mapper *mapper);
+
+/* Descends from the best mapping, and leaves it in the hints. */
+void ts_polish(ts_mapper *mapper);
+
+#endif

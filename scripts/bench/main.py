@@ -1,0 +1,33 @@
+"""Runs the benchmarks, and fails if a target is missed. docs/benchmarks.md has the method."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import explorer
+from measure import Report
+
+BENCHMARKS: dict[str, Callable[[Report, Path], None]] = {
+    "speed": explorer.speed,
+    "threads": explorer.threads,
+    "quality": explorer.quality,
+}
+
+
+def main(names: list[str]) -> int:
+    for name in names:
+        if name not in BENCHMARKS:
+            print(f"There is no benchmark '{name}'; there are {', '.join(BENCHMARKS)}.", file=sys.stderr)
+            return 2
+    report = Report()
+    for name in names or BENCHMARKS:
+        print(f"== {name}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            BENCHMARKS[name](report, Path(scratch))
+    print(f"{report.met} targets met, {report.missed} missed")
+    return 1 if report.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,53 @@
+"""Timing of child processes, and the record of targets."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+TILESCOUT = os.environ.get("TILESCOUT", "build/tilescout")
+
+
+@dataclass
+class Usage:
+    cpu_s: float
+    wall_s: float
+    peak_bytes: int
+
+
+@dataclass
+class Report:
+    met: int = 0
+    missed: int = 0
+
+    def note(self, text: str) -> None:
+        print(f"        {text}", flush=True)
+
+    def target(self, holds: bool, text: str) -> None:
+        self.met += holds
+        self.missed += not holds
+        print(f"{'met' if holds else 'MISSED':8}{text}", flush=True)
+
+
+def run_together(*commands: list[str], folder: Path | None = None) -> Usage:
+    """Starts all the commands at once. CPU time is their sum, and memory the largest."""
+    usage = Usage(0, 0, 0)
+    start = time.monotonic()
+    with tempfile.TemporaryFile() as log:
+        children = [subprocess.Popen(c, stdout=subprocess.DEVNULL, stderr=log, cwd=folder) for c in commands]
+        for child in children:
+            _, status, used = os.wait4(child.pid, 0)
+            child.returncode = os.waitstatus_to_exitcode(status)
+            usage.cpu_s += used.ru_utime + used.ru_stime
+            usage.peak_bytes = max(
+                usage.peak_bytes, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+            )
+        usage.wall_s = time.monotonic() - start
+        for child in children:
+            if child.returncode != 0:
+                log.seek(0)
+                raise RuntimeError(f"{child.args!r} failed:\n{log.read().decode(errors='replace')[-2000:]}")
+    return usage
