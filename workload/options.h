@@ -4,7 +4,7 @@
 
 #include "workload/graph.h"
 
-enum { TS_MAX_BINDINGS = 32 };
+enum { TS_MAX_SYMBOLS = 32 };
 
 /* Of a tensor whose model names none. */
 #define TS_DEFAULT_FORMAT ((ts_format){.element = TS_BF16})
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     int64_t batch; /* 0 if not given */
     int dim_count;
-    ts_symbol_binding dims[TS_MAX_BINDINGS];
+    ts_symbol_binding dims[TS_MAX_SYMBOLS];
 } ts_model_sizes;
 
 typedef struct {

@@ -75,7 +75,7 @@ static int64_t total_beyond(const ts_tiles *tiles, int64_t period) {
     return total;
 }
 
-int64_t ts_tiles_reach(const ts_window *window, const ts_tiles *dim, const ts_tiles *taps) {
+int64_t ts_tiles_reach(const ts_window_axis *window, const ts_tiles *dim, const ts_tiles *taps) {
     if (!taps)
         return dim->total;
     return dim->total * taps->total -
@@ -87,7 +87,7 @@ typedef struct {
 } box;
 
 /* Visits only tiles that touch the padding, which lie at the two ends of each cut. */
-static int64_t padding_from(const ts_selection *selection, const ts_window *window, int at, box tile) {
+static int64_t padding_from(const ts_selection *selection, const ts_window_axis *window, int at, box tile) {
     if (ts_window_is_inside(window, tile.spans[0], tile.spans[1]))
         return 0;
     const ts_step *steps = selection->steps;
@@ -118,7 +118,7 @@ static int64_t padding_from(const ts_selection *selection, const ts_window *wind
     return padding;
 }
 
-int64_t ts_tiles_padding(const ts_selection *selection, const ts_window *window) {
+int64_t ts_tiles_padding(const ts_selection *selection, const ts_window_axis *window) {
     const ts_dim *dims = selection->problem->dims;
     int64_t taps = window->axis.window < 0 ? 1 : dims[window->axis.window].extent;
     if (taps == 1)

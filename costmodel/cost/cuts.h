@@ -29,10 +29,10 @@ typedef struct {
 bool ts_tiles_of(const ts_selection *selection, int dim, ts_tiles *out);
 
 /* Positions along a window that all pairs of tiles touch, padding included. `taps` is NULL if it has none. */
-int64_t ts_tiles_reach(const ts_window *window, const ts_tiles *dim, const ts_tiles *taps);
+int64_t ts_tiles_reach(const ts_window_axis *window, const ts_tiles *dim, const ts_tiles *taps);
 
 /* Of those, over every tile of every copy, the positions that are padding. */
-int64_t ts_tiles_padding(const ts_selection *selection, const ts_window *window);
+int64_t ts_tiles_padding(const ts_selection *selection, const ts_window_axis *window);
 
 /* Blocks that cover all tiles of a fold, given the tiles of each dimension. */
 int64_t ts_tiles_blocks(ts_fold fold, const ts_tiles *tiles);

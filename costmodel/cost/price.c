@@ -50,7 +50,7 @@ static int64_t volume(ts_dim_set dims, const ts_tiles *tiles) {
     return words;
 }
 
-static int64_t reach(const ts_window *window, const ts_tiles *tiles) {
+static int64_t reach(const ts_window_axis *window, const ts_tiles *tiles) {
     return ts_tiles_reach(window, &tiles[window->axis.dim],
                           window->axis.window < 0 ? NULL : &tiles[window->axis.window]);
 }

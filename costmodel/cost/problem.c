@@ -29,7 +29,7 @@ ts_operand ts_operand_make(const ts_problem *problem, const ts_tensor *tensor, c
         if (axis.dim < 0)
             continue;
         int64_t taps = axis.window < 0 ? 1 : problem->dims[axis.window].extent;
-        ts_window window = ts_window_make(axis, problem->dims[axis.dim].extent, taps);
+        ts_window_axis window = ts_window_make(axis, problem->dims[axis.dim].extent, taps);
         operand.dims |= 1U << axis.dim | (axis.window < 0 ? 0 : 1U << axis.window);
         operand.elements *= window.needed;
         if (axis.window < 0 && window.padded_points == 0)

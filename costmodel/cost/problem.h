@@ -32,8 +32,8 @@ typedef struct {
     int window_count;
     int64_t elements; /* that the op touches */
     double element_bytes;
-    bool is_constant;               /* so its layout is free to suit the op */
-    ts_window windows[TS_MAX_RANK]; /* the axes that are not plain */
+    bool is_constant;                    /* so its layout is free to suit the op */
+    ts_window_axis windows[TS_MAX_RANK]; /* the axes that are not plain */
 } ts_operand;
 
 typedef struct {

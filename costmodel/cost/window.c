@@ -37,9 +37,9 @@ static int64_t points_inside(const ts_axis *axis, ts_span dim, ts_span taps) {
     return points;
 }
 
-ts_window ts_window_make(ts_axis axis, int64_t dim_extent, int64_t window_extent) {
+ts_window_axis ts_window_make(ts_axis axis, int64_t dim_extent, int64_t window_extent) {
     int64_t common = greatest_common_divisor(axis.stride, axis.dilation);
-    ts_window window = {
+    ts_window_axis window = {
         .axis = axis, .dim_period = axis.dilation / common, .window_period = axis.stride / common};
     ts_span dim = {0, dim_extent};
     ts_span taps = {0, window_extent};
@@ -49,19 +49,19 @@ ts_window ts_window_make(ts_axis axis, int64_t dim_extent, int64_t window_extent
     return window;
 }
 
-int64_t ts_window_reach(const ts_window *window, int64_t dim_size, int64_t window_size) {
+int64_t ts_window_reach(const ts_window_axis *window, int64_t dim_size, int64_t window_size) {
     return dim_size * window_size -
            ts_max(0, dim_size - window->dim_period) * ts_max(0, window_size - window->window_period);
 }
 
-bool ts_window_is_inside(const ts_window *window, ts_span dim, ts_span taps) {
+bool ts_window_is_inside(const ts_window_axis *window, ts_span dim, ts_span taps) {
     const ts_axis *axis = &window->axis;
     int64_t first = first_position(axis, dim, taps);
     return first >= 0 &&
            first + axis->stride * (dim.size - 1) + axis->dilation * (taps.size - 1) < axis->size;
 }
 
-int64_t ts_window_touches(const ts_window *window, ts_span dim, ts_span taps) {
+int64_t ts_window_touches(const ts_window_axis *window, ts_span dim, ts_span taps) {
     if (ts_window_is_inside(window, dim, taps))
         return ts_window_reach(window, dim.size, taps.size);
     /* The points that repeat an earlier point's position are themselves a box. */

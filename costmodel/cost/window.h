@@ -11,22 +11,22 @@ typedef struct {
     int64_t dim_period, window_period;
     int64_t needed;        /* positions inside the tensor that the whole op touches */
     int64_t padded_points; /* pairs (i, j) that land on padding */
-} ts_window;
+} ts_window_axis;
 
 /* Indices start .. start + size - 1 of one dimension. */
 typedef struct {
     int64_t start, size;
 } ts_span;
 
-ts_window ts_window_make(ts_axis axis, int64_t dim_extent, int64_t window_extent);
+ts_window_axis ts_window_make(ts_axis axis, int64_t dim_extent, int64_t window_extent);
 
 /* Positions that a tile of these sizes touches, padding included. */
-int64_t ts_window_reach(const ts_window *window, int64_t dim_size, int64_t window_size);
+int64_t ts_window_reach(const ts_window_axis *window, int64_t dim_size, int64_t window_size);
 
 /* Whether the tile stays clear of the padding. */
-bool ts_window_is_inside(const ts_window *window, ts_span dim, ts_span taps);
+bool ts_window_is_inside(const ts_window_axis *window, ts_span dim, ts_span taps);
 
 /* Positions inside the tensor that the tile touches. */
-int64_t ts_window_touches(const ts_window *window, ts_span dim, ts_span taps);
+int64_t ts_window_touches(const ts_window_axis *window, ts_span dim, ts_span taps);
 
 #endif

@@ -100,7 +100,7 @@ TS_INLINE ts_lanes beyond(const dim_tiles *tiles, ts_lanes copies, ts_lanes tota
     return most;
 }
 
-TS_INLINE ts_lanes window_reach(const ts_window *window, const leg_tiles *leg, const ts_lanes *copies,
+TS_INLINE ts_lanes window_reach(const ts_window_axis *window, const leg_tiles *leg, const ts_lanes *copies,
                                 const ts_lanes *extent) {
     int d = window->axis.dim;
     int w = window->axis.window;
@@ -214,7 +214,7 @@ TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles 
     leg->rounds = rounds_of(b, operand, leg->dims);
     keep.transfers *= leg->rounds;
     for (int w = 0; w < spec->window_count; w++) {
-        const ts_window *window = &spec->windows[w];
+        const ts_window_axis *window = &spec->windows[w];
         ts_lanes needed = ts_all((double)window->needed);
         ts_lanes words = leg->dims[window->axis.dim].smallest;
         if (window->axis.window >= 0) {

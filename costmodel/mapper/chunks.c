@@ -26,7 +26,7 @@ static int64_t size_at_most(const ts_chunk_sizes *sizes, int64_t limit) {
     return size;
 }
 
-int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_range range, ts_range *out) {
+int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_size_range range, ts_size_range *out) {
     assert(range.least > 0);
     int count = 0;
     int64_t least = range.least;
@@ -46,7 +46,7 @@ int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_range range, ts_range *out) 
         }
         int64_t second = size_at_most(sizes, most - 1);
         int64_t next = second < floor ? second : size_at_most(sizes, floor - 1);
-        out[count++] = (ts_range){.least = second < floor ? most : floor, .most = most};
+        out[count++] = (ts_size_range){.least = second < floor ? most : floor, .most = most};
         most = next;
     }
     return count;

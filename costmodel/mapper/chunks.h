@@ -8,7 +8,7 @@
 
 typedef struct {
     int64_t least, most;
-} ts_range;
+} ts_size_range;
 
 /* The fewest ways that leave the busiest copy with no more than `ways` would. */
 static inline int64_t ts_fewest_ways(int64_t extent, int64_t ways) {
@@ -23,6 +23,6 @@ typedef struct {
 } ts_chunk_sizes;
 
 /* Covers the sizes in a range with up to TS_LANES ranges of about equal ratio, largest first. */
-int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_range range, ts_range *out);
+int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_size_range range, ts_size_range *out);
 
 #endif

@@ -11,7 +11,7 @@ static const ts_problem *problem_of(const ts_descent *descent) {
     return descent->layout->target->problem;
 }
 
-static void copy_draft(ts_draft *to, const ts_draft *from) {
+static void copy_sketch(ts_sketch *to, const ts_sketch *from) {
     memcpy(to->trips, from->trips, (size_t)from->plan.keep_count * sizeof *from->trips);
     memcpy(&to->plan, &from->plan, ts_plan_bytes(&from->plan));
 }
@@ -37,13 +37,13 @@ static void settle_splits(const ts_descent *descent, ts_plan *plan, int dim) {
 }
 
 /* A loop that the mapspace has no place for moves outwards to the next that it has. */
-static void settle_chunks(const ts_descent *descent, ts_draft *draft, const ts_dim_set *allowed, int dim) {
-    ts_plan *plan = &draft->plan;
+static void settle_chunks(const ts_descent *descent, ts_sketch *sketch, const ts_dim_set *allowed, int dim) {
+    ts_plan *plan = &sketch->plan;
     int64_t share = plan->shares[dim];
     int64_t outside[TS_MAX_KEEPS + 1];
     outside[plan->keep_count] = 1;
     for (int k = plan->keep_count - 1; k >= 0; k--)
-        if (!ts_mul(outside[k + 1], draft->trips[k][dim], &outside[k]))
+        if (!ts_mul(outside[k + 1], sketch->trips[k][dim], &outside[k]))
             outside[k] = share;
     int64_t chunk = 1;
     for (int k = 0; k < plan->keep_count; k++) {
@@ -63,9 +63,9 @@ static void settle_chunks(const ts_descent *descent, ts_draft *draft, const ts_d
 }
 
 /* Works out the chunks. False if the keeps cannot stand in this order. */
-static bool settle(const ts_descent *descent, ts_draft *draft, ts_dim_set changed) {
+static bool settle(const ts_descent *descent, ts_sketch *sketch, ts_dim_set changed) {
     const ts_problem *problem = problem_of(descent);
-    ts_plan *plan = &draft->plan;
+    ts_plan *plan = &sketch->plan;
     ts_dim_set allowed[TS_MAX_KEEPS];
     int innermost[TS_MAX_OPERANDS] = {0}; /* the level of each operand's latest keep, plus 1 */
     for (int k = 0; k < plan->keep_count; k++) {
@@ -78,7 +78,7 @@ static bool settle(const ts_descent *descent, ts_draft *draft, ts_dim_set change
     }
     TS_FOR_EACH(d, changed & problem->live) {
         settle_splits(descent, plan, d);
-        settle_chunks(descent, draft, allowed, d);
+        settle_chunks(descent, sketch, allowed, d);
     }
     for (const ts_plan_keep *keep = plan->keeps; keep < plan->keeps + plan->keep_count; keep++) {
         const ts_plan_keep *outer = keep->level == keep->loop_level ? keep : plan->keeps;
@@ -91,15 +91,15 @@ static bool settle(const ts_descent *descent, ts_draft *draft, ts_dim_set change
     return true;
 }
 
-static void count_trips(const ts_descent *descent, ts_draft *draft) {
-    const ts_plan *plan = &draft->plan;
+static void count_trips(const ts_descent *descent, ts_sketch *sketch) {
+    const ts_plan *plan = &sketch->plan;
     for (int k = 0; k < plan->keep_count; k++)
         TS_FOR_EACH(d, problem_of(descent)->live)
-            draft->trips[k][d] = ts_ceil_div(ts_plan_chunk(plan, k + 1, d), plan->keeps[k].chunks[d]);
+            sketch->trips[k][d] = ts_ceil_div(ts_plan_chunk(plan, k + 1, d), plan->keeps[k].chunks[d]);
 }
 
-/* Prices the drafts that wait. One that overflows is marked up, steeply enough to lead back to one that fits.
- * Time is a maximum, with wide plateaus, so a 32nd power of the energy tilts it. */
+/* Prices the sketches that wait. One that overflows is marked up, steeply enough to lead back to one that
+ * fits. Time is a maximum, with wide plateaus, so a 32nd power of the energy tilts it. */
 static void flush(ts_descent *descent) {
     ts_batch *batch = &descent->layout->batch;
     int best = -1;
@@ -124,18 +124,18 @@ static void flush(ts_descent *descent) {
         }
     }
     if (best >= 0) {
-        copy_draft(&descent->leader, &descent->lanes[best]);
+        copy_sketch(&descent->leader, &descent->lanes[best]);
         descent->leader_changed = descent->changed[best];
         descent->has_moved = true;
     }
     descent->lane_count = 0;
 }
 
-/* A copy of the current draft, to change and then propose. */
-static ts_draft *begin(ts_descent *descent) {
-    ts_draft *draft = &descent->lanes[descent->lane_count];
-    copy_draft(draft, &descent->current);
-    return draft;
+/* A copy of the current sketch, to change and then propose. */
+static ts_sketch *begin(ts_descent *descent) {
+    ts_sketch *sketch = &descent->lanes[descent->lane_count];
+    copy_sketch(sketch, &descent->current);
+    return sketch;
 }
 
 static bool is_current(const ts_descent *descent, const ts_plan *plan, ts_dim_set changed) {
@@ -151,14 +151,14 @@ static bool is_current(const ts_descent *descent, const ts_plan *plan, ts_dim_se
     return true;
 }
 
-/* Only the rows in which a lane differs from the current draft are written again. */
+/* Only the rows in which a lane differs from the current sketch are written again. */
 static void propose(ts_descent *descent, ts_dim_set changed) {
     int lane = descent->lane_count;
-    ts_draft *draft = &descent->lanes[lane];
-    if (!settle(descent, draft, changed) ||
-        (changed != TS_EVERYTHING && is_current(descent, &draft->plan, changed)))
+    ts_sketch *sketch = &descent->lanes[lane];
+    if (!settle(descent, sketch, changed) ||
+        (changed != TS_EVERYTHING && is_current(descent, &sketch->plan, changed)))
         return;
-    ts_layout_load(descent->layout, &draft->plan, lane, changed | descent->changed[lane]);
+    ts_layout_load(descent->layout, &sketch->plan, lane, changed | descent->changed[lane]);
     descent->changed[lane] = changed;
     if (++descent->lane_count == TS_LANES)
         flush(descent);
@@ -173,17 +173,17 @@ static int32_t room_for(const ts_descent *descent, const ts_plan *plan, int fano
 }
 
 /* A dimension that gains ways gives up as many trips, and the one that lost the ways takes them. */
-static bool swap_space_for_time(ts_draft *draft, const ts_plan *before, int fanouts, int a, int b) {
-    const ts_plan *plan = &draft->plan;
+static bool swap_space_for_time(ts_sketch *sketch, const ts_plan *before, int fanouts, int a, int b) {
+    const ts_plan *plan = &sketch->plan;
     int gainer = ts_plan_ways(plan, a, 0, fanouts) > ts_plan_ways(before, a, 0, fanouts) ? a : b;
     int64_t factor =
         ts_ceil_div(ts_plan_ways(plan, gainer, 0, fanouts), ts_plan_ways(before, gainer, 0, fanouts));
     for (int k = 0; k < plan->keep_count && factor > 1; k++) {
-        int64_t trips = draft->trips[k][gainer];
+        int64_t trips = sketch->trips[k][gainer];
         if (trips == 1)
             continue;
-        draft->trips[k][gainer] = ts_ceil_div(trips, factor);
-        draft->trips[k][a + b - gainer] *= ts_min(trips, factor);
+        sketch->trips[k][gainer] = ts_ceil_div(trips, factor);
+        sketch->trips[k][a + b - gainer] *= ts_min(trips, factor);
         return true;
     }
     return false;
@@ -196,12 +196,12 @@ static void share_room(ts_descent *descent, int a, int b, int fanout, int32_t wa
     int fanouts = descent->layout->batch.fanout_count;
     if (fanout == fanouts) {
         for (int swaps = 0; swaps <= 1; swaps++) {
-            ts_draft *draft = begin(descent);
+            ts_sketch *sketch = begin(descent);
             for (int f = 0; f < fanouts; f++) {
-                draft->plan.ways[f][a] = ways[f][0];
-                draft->plan.ways[f][b] = ways[f][1];
+                sketch->plan.ways[f][a] = ways[f][0];
+                sketch->plan.ways[f][b] = ways[f][1];
             }
-            if (!swaps || swap_space_for_time(draft, plan, fanouts, a, b))
+            if (!swaps || swap_space_for_time(sketch, plan, fanouts, a, b))
                 propose(descent, 1U << a | 1U << b);
         }
         return;
@@ -276,7 +276,7 @@ static void propose_trips(ts_descent *descent, int keep, int dim, int64_t trips)
 }
 
 static void move_loops(ts_descent *descent) {
-    const ts_draft *current = &descent->current;
+    const ts_sketch *current = &descent->current;
     const ts_plan *plan = &current->plan;
     for (int k = 0; k < plan->keep_count; k++) {
         TS_FOR_EACH(d, loops_allowed(descent, plan, k)) {
@@ -298,7 +298,7 @@ static void move_loops(ts_descent *descent) {
 
 /* The trips of one loop, or half of them, go to another. */
 static void trade_loops(ts_descent *descent) {
-    const ts_draft *current = &descent->current;
+    const ts_sketch *current = &descent->current;
     const ts_plan *plan = &current->plan;
     for (int from = 0; from < plan->keep_count; from++) {
         TS_FOR_EACH(a, problem_of(descent)->live) {
@@ -308,9 +308,9 @@ static void trade_loops(ts_descent *descent) {
                     if (b == a ? to == from : plan->keeps[0].chunks[b] == 1)
                         continue;
                     for (int64_t factor = trips; factor > 1; factor = factor > 3 ? 2 : 0) {
-                        ts_draft *draft = begin(descent);
-                        draft->trips[from][a] = ts_ceil_div(trips, factor);
-                        draft->trips[to][b] *= b == a ? factor : ts_min(factor, plan->keeps[0].chunks[b]);
+                        ts_sketch *sketch = begin(descent);
+                        sketch->trips[from][a] = ts_ceil_div(trips, factor);
+                        sketch->trips[to][b] *= b == a ? factor : ts_min(factor, plan->keeps[0].chunks[b]);
                         propose(descent, 1U << a | 1U << b);
                     }
                 }
@@ -321,41 +321,41 @@ static void trade_loops(ts_descent *descent) {
 
 /* Puts each dimension's trips in the outermost place where they make no operand load twice, or else on top.
  */
-static void regroup_loops(const ts_descent *descent, ts_draft *draft) {
+static void regroup_loops(const ts_descent *descent, ts_sketch *sketch) {
     const ts_problem *problem = problem_of(descent);
-    const ts_plan *plan = &draft->plan;
+    const ts_plan *plan = &sketch->plan;
     TS_FOR_EACH(d, problem->live) {
         int64_t trips = 1;
         int place = -1;
         for (int k = 0; k < plan->keep_count; k++) {
-            trips *= draft->trips[k][d];
-            draft->trips[k][d] = 1;
+            trips *= sketch->trips[k][d];
+            sketch->trips[k][d] = 1;
             place += place == k - 1 && ts_has(problem->operands[plan->keeps[k].operand].dims, d);
         }
-        draft->trips[place < 0 ? plan->keep_count - 1 : place][d] = trips;
+        sketch->trips[place < 0 ? plan->keep_count - 1 : place][d] = trips;
     }
 }
 
-static ts_plan_keep remove_keep(const ts_descent *descent, ts_draft *draft, int at) {
-    ts_plan *plan = &draft->plan;
+static ts_plan_keep remove_keep(const ts_descent *descent, ts_sketch *sketch, int at) {
+    ts_plan *plan = &sketch->plan;
     ts_plan_keep keep = plan->keeps[at];
     size_t after = (size_t)(--plan->keep_count - at);
     TS_FOR_EACH(d, plan->keep_count ? problem_of(descent)->live : 0)
-        draft->trips[at == 0 ? 1 : at - 1][d] *= draft->trips[at][d];
+        sketch->trips[at == 0 ? 1 : at - 1][d] *= sketch->trips[at][d];
     memmove(&plan->keeps[at], &plan->keeps[at + 1], after * sizeof keep);
-    memmove(draft->trips[at], draft->trips[at + 1], after * sizeof *draft->trips);
+    memmove(sketch->trips[at], sketch->trips[at + 1], after * sizeof *sketch->trips);
     return keep;
 }
 
 /* The new keep has no loops above it. */
-static void insert_keep(ts_draft *draft, int at, ts_plan_keep keep) {
-    ts_plan *plan = &draft->plan;
+static void insert_keep(ts_sketch *sketch, int at, ts_plan_keep keep) {
+    ts_plan *plan = &sketch->plan;
     size_t after = (size_t)(plan->keep_count++ - at);
     memmove(&plan->keeps[at + 1], &plan->keeps[at], after * sizeof keep);
-    memmove(draft->trips[at + 1], draft->trips[at], after * sizeof *draft->trips);
+    memmove(sketch->trips[at + 1], sketch->trips[at], after * sizeof *sketch->trips);
     plan->keeps[at] = keep;
     for (int d = 0; d < TS_MAX_DIMS; d++)
-        draft->trips[at][d] = 1;
+        sketch->trips[at][d] = 1;
 }
 
 static int find_keep(const ts_plan *plan, int level, int operand) {
@@ -370,11 +370,11 @@ static void move_keep(ts_descent *descent, int level, int operand) {
     int from = find_keep(plan, level, operand);
     for (int to = 0; to < plan->keep_count + (from < 0); to++) {
         for (int regroups = from >= 0 && to != from; regroups <= 1; regroups++) {
-            ts_draft *draft = begin(descent);
+            ts_sketch *sketch = begin(descent);
             ts_plan_keep fresh = {level, operand, descent->layout->most_buffers, 0, {0}};
-            insert_keep(draft, to, from < 0 ? fresh : remove_keep(descent, draft, from));
+            insert_keep(sketch, to, from < 0 ? fresh : remove_keep(descent, sketch, from));
             if (regroups)
-                regroup_loops(descent, draft);
+                regroup_loops(descent, sketch);
             if (from < 0 || to != from)
                 propose(descent, TS_EVERYTHING);
         }
@@ -401,27 +401,27 @@ static void move_keeps(ts_descent *descent) {
             move_keep(descent, level, o);
 }
 
-/* Gives the draft the keeps that this layout must have, and takes away those that it cannot. */
+/* Gives the sketch the keeps that this layout must have, and takes away those that it cannot. */
 static void adopt(ts_descent *descent, const ts_plan *seed) {
     const ts_layout *layout = descent->layout;
-    ts_draft *draft = &descent->current;
-    ts_plan *plan = &draft->plan;
+    ts_sketch *sketch = &descent->current;
+    ts_plan *plan = &sketch->plan;
     memset(plan, 0, offsetof(ts_plan, keeps));
     for (int f = 0; f < layout->batch.fanout_count; f++)
         TS_FOR_EACH(d, problem_of(descent)->live)
             plan->ways[f][d] = 1;
     if (seed)
         memcpy(plan, seed, ts_plan_bytes(seed));
-    count_trips(descent, draft);
+    count_trips(descent, sketch);
     for (int k = plan->keep_count - 1; k >= 0; k--)
         if (!ts_has(layout->may_keep[plan->keeps[k].operand], plan->keeps[k].level))
-            remove_keep(descent, draft, k);
+            remove_keep(descent, sketch, k);
     for (int level = layout->target->depth - 1, at = 0; level >= 0; level--) {
         while (at < plan->keep_count && plan->keeps[at].level >= level)
             at++;
         for (int o = 0; o < problem_of(descent)->operand_count; o++)
             if (ts_has(layout->must_keep[o], level) && find_keep(plan, level, o) < 0)
-                insert_keep(draft, at++, (ts_plan_keep){level, o, layout->most_buffers, 0, {0}});
+                insert_keep(sketch, at++, (ts_plan_keep){level, o, layout->most_buffers, 0, {0}});
     }
 }
 
@@ -458,7 +458,7 @@ const ts_plan *ts_descend(ts_descent *descent, ts_start start, int64_t step_limi
     for (int failures = 0;
          isfinite(descent->score.first) && failures < TS_COUNT_OF(MOVES) && descent->steps < step_limit;) {
         if (descent->has_moved) {
-            copy_draft(&descent->current, &descent->leader);
+            copy_sketch(&descent->current, &descent->leader);
             count_trips(descent, &descent->current);
             for (int lane = 0; lane < TS_LANES; lane++)
                 descent->changed[lane] |= descent->leader_changed;

@@ -10,7 +10,7 @@
 typedef struct {
     int64_t trips[TS_MAX_KEEPS][TS_MAX_DIMS]; /* of the loops just above each keep */
     ts_plan plan;
-} ts_draft;
+} ts_sketch;
 
 typedef struct {
     ts_layout *layout;
@@ -18,8 +18,8 @@ typedef struct {
     ts_batch_bound *bound;
     int64_t steps; /* batches that it took */
 
-    ts_draft current, leader, lanes[TS_LANES];
-    ts_dim_set changed[TS_LANES], leader_changed; /* where each differs from the current draft */
+    ts_sketch current, leader, lanes[TS_LANES];
+    ts_dim_set changed[TS_LANES], leader_changed; /* where each differs from the current sketch */
     int lane_count;
     ts_score score, true_score; /* of the leader; the first is what the descent goes by */
     bool fits, has_moved;

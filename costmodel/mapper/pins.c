@@ -64,7 +64,7 @@ static double pinned_bytes(const ts_pins *pins, const ts_target *target, int lev
         double bytes = accumulates ? target->work.partial_bytes[o] : operand->element_bytes;
         TS_FOR_EACH(d, operand->plain)
             bytes *= (double)least[d];
-        for (const ts_window *w = operand->windows; w < operand->windows + operand->window_count; w++)
+        for (const ts_window_axis *w = operand->windows; w < operand->windows + operand->window_count; w++)
             bytes *= (double)ts_max(1, least[w->axis.dim] - w->padded_points);
         total += bytes;
     }

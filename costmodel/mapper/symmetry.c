@@ -15,7 +15,7 @@ static bool keeps_fold(const int *image, ts_fold fold) {
 
 static bool keeps_operand(const int *image, const ts_operand *operand) {
     for (int w = 0; w < operand->window_count; w++) {
-        ts_window mirrored = operand->windows[w];
+        ts_window_axis mirrored = operand->windows[w];
         mirrored.axis.dim = image[mirrored.axis.dim];
         mirrored.axis.window = mirrored.axis.window < 0 ? -1 : image[mirrored.axis.window];
         bool is_there = false;

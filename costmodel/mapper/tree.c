@@ -167,21 +167,21 @@ static ts_chunk_sizes chunk_sizes(const ts_tree *tree, int keep, int level, int 
 }
 
 /* The range of a new keep's chunk; empty if the pins rule the keep out. */
-static ts_range first_range(const ts_tree *tree, int keep, ts_choice choice, int dim) {
+static ts_size_range first_range(const ts_tree *tree, int keep, ts_choice choice, int dim) {
     const ts_problem *problem = problem_of(tree);
     ts_chunk_sizes sizes = chunk_sizes(tree, keep, choice.level, dim);
     bool opens_level = keep == 0 || choice.level < tree->plan.keeps[keep - 1].loop_level;
     bool may_grow =
         keep == 0 || (opens_level && tree->layout->pins) ||
         ts_has(ts_loops_between(problem, &tree->plan.keeps[keep - 1], choice.level, choice.operand), dim);
-    ts_range range = {sizes.unit, may_grow ? sizes.whole : sizes.unit};
+    ts_size_range range = {sizes.unit, may_grow ? sizes.whole : sizes.unit};
     int64_t pinned = tree->layout->pins ? pinned_chunk(tree, choice.level, dim) : 0;
     if (!pinned || !(opens_level || ts_has(problem->operands[choice.operand].dims, dim)))
         return range;
     bool nests = pinned >= range.least && pinned <= range.most &&
                  (pinned % sizes.unit == 0 || pinned == sizes.whole) &&
                  (!sizes.exact || sizes.whole % pinned == 0);
-    return nests ? (ts_range){pinned, pinned} : (ts_range){1, 0};
+    return nests ? (ts_size_range){pinned, pinned} : (ts_size_range){1, 0};
 }
 
 /* Whether two buffers of everything fit, however large the tiles. One buffer then gains nothing. */
@@ -196,7 +196,7 @@ static bool is_roomy(const ts_tree *tree, int level) {
         int64_t words = 1;
         TS_FOR_EACH(d, operand->plain)
             words *= extents[d];
-        for (const ts_window *w = operand->windows; w < operand->windows + operand->window_count; w++)
+        for (const ts_window_axis *w = operand->windows; w < operand->windows + operand->window_count; w++)
             words *=
                 ts_window_reach(w, extents[w->axis.dim], w->axis.window < 0 ? 1 : extents[w->axis.window]);
         bytes += 2 * ((double)ts_max(words, target->work.block_words[o]) * target->work.partial_bytes[o] + 1);
@@ -244,7 +244,7 @@ static bool may_come_next(const ts_tree *tree, const ts_cursor *cursor, ts_choic
         }
     }
     TS_FOR_EACH(d, tree->layout->pins ? problem->live : 0) {
-        ts_range range = first_range(tree, cursor->placed, choice, d);
+        ts_size_range range = first_range(tree, cursor->placed, choice, d);
         if (range.least > range.most)
             return false;
     }
@@ -282,15 +282,15 @@ static int list_keeps(const ts_tree *tree, const ts_cursor *cursor, ts_choice *o
 static int list_chunks(const ts_tree *tree, int keep, int dim, ts_choice *out) {
     const ts_plan *plan = &tree->plan;
     ts_chunk_sizes sizes = chunk_sizes(tree, keep, plan->keeps[keep].level, dim);
-    ts_range range = {(int64_t)value_of(tree, row_of(tree, keep) + TS_ROW_LEAST + dim),
-                      plan->keeps[keep].chunks[dim]};
+    ts_size_range range = {(int64_t)value_of(tree, row_of(tree, keep) + TS_ROW_LEAST + dim),
+                           plan->keeps[keep].chunks[dim]};
     if (keep == 0) {
         int64_t trips = (int64_t)value_of(tree, TS_ROW_MOST_TILES);
         TS_FOR_EACH(d, problem_of(tree)->live & ~(1U << dim))
             trips /= ts_ceil_div(plan->shares[d], plan->keeps[0].chunks[d]);
         range.least = ts_max(range.least, ts_ceil_div(plan->shares[dim], ts_max(trips, 1)));
     }
-    ts_range ranges[TS_LANES];
+    ts_size_range ranges[TS_LANES];
     int count = ts_chunk_ranges(&sizes, range, ranges);
     for (int i = 0; i < count; i++)
         out[i] = (ts_choice){.range = ranges[i]};
@@ -310,7 +310,7 @@ int ts_tree_choices(const ts_tree *tree, const ts_cursor *cursor, ts_question *q
 /* The first keep's tile is the engine's, and no keep still to come has a smaller one. But an operand that may
  * need no more keeps could travel in the tiles of its last, so its open memories stay at those. */
 static int write_chunk(const ts_tree *tree, const ts_cursor *cursor, int level, int operand, int dim,
-                       ts_range range, ts_write *out) {
+                       ts_size_range range, ts_write *out) {
     const ts_layout *layout = tree->layout;
     int row = layout->batch.keep_rows[level][operand];
     int count = 0;

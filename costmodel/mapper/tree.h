@@ -31,7 +31,7 @@ typedef struct {
 } ts_question;
 
 typedef struct {
-    ts_range range;                  /* of ways, tiles or chunks */
+    ts_size_range range;             /* of ways, tiles or chunks */
     int16_t level, operand, buffers; /* of a keep; no buffers stands for no more keeps */
 } ts_choice;
 

@@ -23,8 +23,8 @@ static ts_status read_format(const ts_args *args, const char *flag, bool *is_giv
 static ts_status read_dims(const ts_args *args, ts_model_sizes *sizes, ts_error *err) {
     const char **words = NULL;
     TS_TRY(ts_args_all(args, "dim", &words, &sizes->dim_count, err));
-    if (sizes->dim_count > TS_MAX_BINDINGS)
-        return TS_FAIL(err, TS_EUSAGE, "--dim may be given at most %d times", TS_MAX_BINDINGS);
+    if (sizes->dim_count > TS_MAX_SYMBOLS)
+        return TS_FAIL(err, TS_EUSAGE, "--dim may be given at most %d times", TS_MAX_SYMBOLS);
     for (int i = 0; i < sizes->dim_count; i++) {
         const char *equals = strrchr(words[i], '=');
         if (!equals || equals == words[i])

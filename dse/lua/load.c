@@ -210,8 +210,8 @@ static void read_dims(const ts_fields *fields, ts_model_sizes *sizes) {
         ts_value_fail(L, -1, "ts.load: 'dim'", "a table of names and sizes, such as { sequence = 128 }");
     ts_fields dims = {.L = L, .index = lua_gettop(L), .what = "ts.load: dim"};
     int count = ts_value_push_keys(L, dims.index);
-    if (count > TS_MAX_BINDINGS)
-        ts_lua_fail(L, "ts.load: 'dim' has %d names; it must have at most %d", count, TS_MAX_BINDINGS);
+    if (count > TS_MAX_SYMBOLS)
+        ts_lua_fail(L, "ts.load: 'dim' has %d names; it must have at most %d", count, TS_MAX_SYMBOLS);
     for (int i = 1; i <= count; i++) {
         lua_rawgeti(L, -1, i);
         const char *name = lua_tostring(L, -1);

@@ -10,7 +10,7 @@ from measure import Report, run_together
 
 ENVIRONMENT = Path("build/peers").resolve()
 PYTHON = ENVIRONMENT / "bin" / "python"
-ZIGZAG = "zigzag-dse==3.8.5"
+ZIGZAG = "zigzag-dse==3.10.0"
 
 # One machine's CPU seconds for ZigZag, and for a loop in Debian's Python that stands for the machine's speed.
 REFERENCE_ZIGZAG_S = 85.5

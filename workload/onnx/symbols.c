@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_SYMBOLS = 2 * TS_MAX_BINDINGS, UNBOUND = -1 };
+enum { MAX_SYMBOLS = 2 * TS_MAX_SYMBOLS, UNBOUND = -1 };
 
 typedef struct {
     int count;
