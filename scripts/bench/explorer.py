@@ -72,5 +72,5 @@ def threads(report: Report, scratch: Path) -> None:
     median = statistics.median(ratios)
     report.target(
         median >= 0.9,
-        f"two threads have {median:.2f} of two processes' throughput (from {min(ratios):.2f} to {max(ratios):.2f})",
+        f"two threads: {median:.2f} of two processes' throughput ({min(ratios):.2f} to {max(ratios):.2f})",
     )

@@ -21,7 +21,8 @@ ZIGZAG_RUN = """
 import os, sys, zigzag
 from zigzag.api import get_hardware_performance_zigzag
 inputs = os.path.join(os.path.dirname(zigzag.__file__), "inputs")
-get_hardware_performance_zigzag(sys.argv[1], inputs + "/hardware/tpu_like.yaml", inputs + "/mapping/tpu_like.yaml")
+chip, mapping = (f"{inputs}/{folder}/tpu_like.yaml" for folder in ("hardware", "mapping"))
+get_hardware_performance_zigzag(sys.argv[1], chip, mapping)
 """
 
 
