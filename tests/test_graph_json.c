@@ -12,7 +12,9 @@ static const char every_kind[] =
     "  local x = g:conv(g:input('x', { 1, 4, 9 }), g:weight('w', { 6, 4, 3 }, 'int4'),\n"
     "                   { name = 'enc/\"q\",1', stride = 2, dilation = 3, pad = { 1, 2 } })\n"
     "  x = g:softmax(g:flatten(g:max_pool(g:cast(x, 'int8'), { kernel = 2 })))\n"
-    "  return g:gather(x, g:input('ids', { 5 }, 'int32'), { axis = 1 })\n"
+    "  local q = g:input('q', { 1, 1, 4, 2 })\n"
+    "  x = g:gather(x, g:input('ids', { 5 }, 'int32'), { axis = 1 })\n"
+    "  return g:add(x, g:reduce_sum(g:attention(q, q, q, { causal = true })))\n"
     "end)\n";
 
 static const char *json_text(const char *model, uint64_t *hash) {
@@ -72,6 +74,7 @@ static void the_hash_sees_each_valid_edit(void **state) {
         {"\"params\":72", "\"params\":73"},
         {"\"bf16\"", "\"fp16\""},
         {"\"steps\":10", "\"steps\":11"},
+        {"\"d3\",\"low\":-3", "\"d3\",\"low\":-2"},
         {"\"cast\":true", "\"cast\":false"},
         {"\"bytes\":36", "\"block\":8,\"scale_bits\":16"},
     };
@@ -102,6 +105,8 @@ static void a_bad_edit_is_named_by_its_path(void **state) {
         {"\"contraction\"", "\"map\"", "ops[0]: the output of a map"},
         {",\"coupled\":true", "", "ops[4]: a scan"},
         {"\"cast1\",\"type\"", "\"softmax1\",\"type\"", "ops[4]: the name 'softmax1' is used twice"},
+        {"\"low\":-3", "\"low\":1", "ops[6]: band: no point"},
+        {"\"column\":\"n\"", "\"column\":\"m\"", "ops[6]: band: its row and column"},
         {"[1,4,9]", "[1,4,-9]", "tensors[0]: axis 2"},
         {"[1,4,9]", "[1,4,9,1,1,1,1,1,1,1,1]", "tensors[0]: 'shape' may have at most 10"},
         {"\"int4\"", "\"int5\"", "tensors[1]: unknown number format 'int5'"},

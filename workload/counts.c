@@ -99,6 +99,47 @@ bool ts_axis_is_clipped(const ts_op *op, const ts_axis *axis) {
     return axis->offset < 0 || axis->offset + span_of(lattice_of(op, axis)) >= axis->size;
 }
 
+bool ts_axis_is_plain(const ts_op *op, const ts_axis *axis) {
+    return axis->dim >= 0 && axis->window < 0 && axis->stride == 1 && axis->offset == 0 &&
+           axis->size == op->dims[axis->dim].extent;
+}
+
+static wide triangle(wide side) {
+    return side > 0 ? side * (side + 1) / 2 : 0;
+}
+
+/* Pairs with column - row <= diagonal: a triangle, less its corners outside the rectangle. */
+static wide pairs_up_to(wide diagonal, int64_t rows, int64_t columns) {
+    wide side = diagonal + rows;
+    if (side >= (wide)rows + columns - 1)
+        return (wide)rows * columns;
+    return triangle(side) - triangle(side - rows) - triangle(side - columns);
+}
+
+int64_t ts_band_points(ts_band band, int64_t rows, int64_t columns) {
+    if (!band.is_set)
+        return rows * columns;
+    if (band.low > band.high)
+        return 0;
+    return (int64_t)(pairs_up_to(band.high, rows, columns) - pairs_up_to((wide)band.low - 1, rows, columns));
+}
+
+/* The part inside the band of a count that is a product over some dims, which include the band's as told. */
+static int64_t within_band(const ts_op *op, int64_t count, bool has_row, bool has_column) {
+    ts_band band = op->band;
+    if (!band.is_set || (!has_row && !has_column))
+        return count;
+    int64_t rows = op->dims[band.row].extent;
+    int64_t columns = op->dims[band.column].extent;
+    if (has_row && has_column)
+        return count / (rows * columns) * ts_band_points(band, rows, columns);
+    int64_t low = ts_max(band.low, 1 - rows);
+    int64_t high = ts_min(band.high, columns - 1);
+    if (has_row)
+        return count / rows * (rows - ts_max(-high, 0) - ts_max(low + (rows - 1) - (columns - 1), 0));
+    return count / columns * (columns - ts_max(low, 0) - ts_max(columns - 1 - (rows - 1) - high, 0));
+}
+
 /* Checks that positions fit, and takes a contraction's taps on padding off its effective_macs. The factors
  * are independent, because no dimension may be clipped in two accesses. */
 static ts_status count_access(ts_op *op, const ts_access *access, uint32_t *clipped_dims, ts_error *err) {
@@ -130,7 +171,8 @@ ts_status ts_op_count(ts_op *op, ts_error *err) {
     }
     if (!ts_mul(op->points, op->steps, &work))
         return TS_FAIL(err, TS_ERANGE, "its count of vector operations overflows 64 bits");
-    op->macs = op->effective_macs = is_contraction ? op->points : 0;
+    op->macs = is_contraction ? op->points : 0;
+    op->effective_macs = within_band(op, op->macs, true, true);
     uint32_t clipped_dims = 0;
     for (int i = 0; i < op->input_count; i++)
         TS_TRY(count_access(op, &op->inputs[i], &clipped_dims, err));
@@ -139,13 +181,18 @@ ts_status ts_op_count(ts_op *op, ts_error *err) {
 
 int64_t ts_access_elements(const ts_op *op, const ts_access *access) {
     int64_t elements = 1;
-    for (int a = 0; a < access->rank; a++)
-        elements *= positions_inside(lattice_of(op, &access->axes[a]), access->axes[a].size);
-    return elements;
+    bool has_row = false;
+    bool has_column = false;
+    for (const ts_axis *axis = access->axes; axis < access->axes + access->rank; axis++) {
+        elements *= positions_inside(lattice_of(op, axis), axis->size);
+        has_row |= axis->dim == op->band.row;
+        has_column |= axis->dim == op->band.column;
+    }
+    return within_band(op, elements, has_row, has_column);
 }
 
 int64_t ts_op_vector_ops(const ts_op *op) {
-    return op->kind == TS_OP_CONTRACTION ? 0 : op->points * op->steps;
+    return op->kind == TS_OP_CONTRACTION ? 0 : within_band(op, op->points, true, true) * op->steps;
 }
 
 static int64_t bytes_of(const ts_tensor *tensor, int64_t elements) {
@@ -160,8 +207,9 @@ int64_t ts_op_min_bytes(const ts_graph *graph, const ts_op *op) {
     if (op->kind == TS_OP_VIEW)
         return 0;
     /* A transposed convolution also writes the zeros that its stride skips. */
+    bool writes_part = op->output.indirect || op->band.is_set;
     int64_t bytes = bytes_of(&graph->tensors[op->output.tensor],
-                             op->output.indirect ? ts_access_elements(op, &op->output) : INT64_MAX);
+                             writes_part ? ts_access_elements(op, &op->output) : INT64_MAX);
     for (int i = 0; i < op->input_count; i++) {
         const ts_access *input = &op->inputs[i];
         bool is_repeat = false; /* x * x reads x once */

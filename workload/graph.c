@@ -62,6 +62,12 @@ static void mix_op(uint64_t *hash, const ts_op *op) {
     mix(hash, op->coupled);
     mix(hash, op->steps);
     mix(hash, op->is_cast);
+    if (op->band.is_set) {
+        mix(hash, op->band.row);
+        mix(hash, op->band.column);
+        mix(hash, op->band.low);
+        mix(hash, op->band.high);
+    }
     mix(hash, op->dim_count);
     for (int d = 0; d < op->dim_count; d++) {
         mix_text(hash, op->dims[d].name);

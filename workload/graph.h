@@ -72,6 +72,14 @@ typedef struct {
     int64_t extent;               /* 1 or more */
 } ts_dim;
 
+/* A causal mask or a sliding window: only the points with low <= column index - row index <= high count. Each
+ * access walks the two dims from end to end, or lacks them. All zeros if there is none. */
+typedef struct {
+    bool is_set;
+    int row, column; /* dims */
+    int64_t low, high;
+} ts_band;
+
 typedef struct {
     const char *name; /* valid UTF-8, unique in the graph */
     const char *type; /* what the user calls it ("conv", "relu"); a label that decides nothing */
@@ -81,12 +89,13 @@ typedef struct {
     uint32_t coupled; /* a bit for each dimension that a scan runs along */
     int steps;        /* operations of one vector lane for each point; 1 for a contraction or a copy */
     bool is_cast;     /* a map that only changes the number format */
+    ts_band band;
     int input_count;
     ts_access *inputs;
     ts_access output;
     int64_t points;         /* product of the extents; 0 for a view */
     int64_t macs;           /* a contraction's points, taps on padding included; else 0 */
-    int64_t effective_macs; /* without the taps on padding */
+    int64_t effective_macs; /* without the taps on padding and the points outside the band */
 } ts_op;
 
 typedef struct {

@@ -121,12 +121,33 @@ static ts_status check_inputs(checker *c, const ts_op *op, uint32_t *used) {
 
 static bool lists_dims_in_order(const ts_op *op, const ts_access *access) {
     for (int a = 0; a < access->rank; a++) {
-        const ts_axis *axis = &access->axes[a];
-        if (axis->dim != a || axis->window >= 0 || axis->stride != 1 || axis->offset != 0 ||
-            axis->size != op->dims[a].extent)
+        if (access->axes[a].dim != a || !ts_axis_is_plain(op, &access->axes[a]))
             return false;
     }
     return access->rank == op->dim_count;
+}
+
+static ts_status check_band(const ts_op *op, ts_error *err) {
+    ts_band band = op->band;
+    uint32_t dims = 0;
+    if (!band.is_set)
+        return TS_OK;
+    if (band.row < 0 || band.column < 0 || !claim_dim(op, band.row, &dims) ||
+        !claim_dim(op, band.column, &dims))
+        return TS_FAIL(err, TS_EINPUT, "band: its row and column must be two of the op's dims");
+    if (band.low > band.high || band.high <= -op->dims[band.row].extent ||
+        band.low >= op->dims[band.column].extent)
+        return TS_FAIL(err, TS_EINPUT, "band: no point is inside it");
+    for (int i = 0; i <= op->input_count; i++) {
+        const ts_access *access = i < op->input_count ? &op->inputs[i] : &op->output;
+        for (const ts_axis *axis = access->axes; axis < access->axes + access->rank; axis++) {
+            uint32_t own =
+                (axis->dim < 0 ? 0 : 1U << axis->dim) | (axis->window < 0 ? 0 : 1U << axis->window);
+            if ((own & dims) && !ts_axis_is_plain(op, axis))
+                return TS_FAIL(err, TS_EINPUT, "band: its dims must walk their axes from end to end");
+        }
+    }
+    return TS_OK;
 }
 
 /* The rule of its kind that an op breaks, or NULL. */
@@ -186,6 +207,7 @@ static ts_status check_op(checker *c, int index) {
         return TS_FAIL(c->err, TS_EINPUT, "%s", rule);
     if ((input_dims | output_dims) != ts_axis_range(0, op->dim_count))
         return TS_FAIL(c->err, TS_EINPUT, "one of its dims is in no access");
+    TS_TRY(check_band(op, c->err));
     return ts_op_count(op, c->err);
 }
 

@@ -89,6 +89,11 @@ static json_t *op_json(const ts_graph *graph, const ts_op *op) {
     }
     if (op->is_cast)
         set(&json, "cast", json_true());
+    if (op->band.is_set)
+        set(&json, "band",
+            json_pack("{ss ss sI sI}", "row", op->dims[op->band.row].name, "column",
+                      op->dims[op->band.column].name, "low", (json_int_t)op->band.low, "high",
+                      (json_int_t)op->band.high));
     json_t *inputs = json_array();
     for (int i = 0; i < op->input_count; i++)
         append(&inputs, access_json(graph, op, &op->inputs[i]));

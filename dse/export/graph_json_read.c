@@ -200,9 +200,23 @@ static ts_status read_input(reader *r, const json_t *json, int index) {
     return read_access(r, json, &r->op->inputs[index]);
 }
 
+static ts_status read_band(reader *r, const json_t *json) {
+    static const char *const keys[] = {"row", "column", "low", "high", NULL};
+    ts_op *op = r->op;
+    const char *dims[TS_MAX_DIMS] = {0};
+    for (int d = 0; d < op->dim_count; d++)
+        dims[d] = op->dims[d].name;
+    op->band.is_set = true;
+    TS_TRY(check_object(r, json, keys));
+    TS_TRY(get_choice(r, json, "row", dims, op->dim_count, &op->band.row));
+    TS_TRY(get_choice(r, json, "column", dims, op->dim_count, &op->band.column));
+    TS_TRY(get_integer(r, json, "low", &op->band.low));
+    return get_integer(r, json, "high", &op->band.high);
+}
+
 static ts_status read_op(reader *r, const json_t *json, int index) {
     static const char *const keys[] = {"name",   "type",   "kind", "dims",           "steps", "cast",
-                                       "inputs", "output", "macs", "effective_macs", NULL};
+                                       "inputs", "output", "macs", "effective_macs", "band",  NULL};
     ts_op *op = r->op = &r->graph->ops[index];
     int kind = 0;
     TS_TRY(check_object(r, json, keys));
@@ -215,6 +229,10 @@ static ts_status read_op(reader *r, const json_t *json, int index) {
     if (op->kind != TS_OP_VIEW || json_object_get(json, "dims"))
         TS_TRY(get_length(r, json, "dims", TS_MAX_DIMS, &op->dim_count));
     TS_TRY(read_each(r, json, "dims", read_dim));
+    if (json_object_get(json, "band") && read_band(r, json_object_get(json, "band")) != TS_OK) {
+        ts_error_locate(r->err, "band");
+        return TS_EINPUT;
+    }
     TS_TRY(get_length(r, json, "inputs", TS_MAX_OPS, &op->input_count));
     op->inputs = TS_NEW(&r->graph->arena, ts_access, op->input_count);
     if (!op->inputs)

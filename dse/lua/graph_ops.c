@@ -1,6 +1,9 @@
 /* The methods of ts.graph's `g` that add ops: each reads its arguments and calls workload/ops. */
 #include "dse/lua/graph_builder.h"
 
+#include "workload/ops/attention.h"
+
+#include <float.h>
 #include <string.h>
 
 enum { MAX_PARTS = 10000 }; /* of a concatenation or a split */
@@ -116,6 +119,26 @@ static ts_status matmul(ts_op_call *call) {
     ts_matmul_options options = {ts_field_boolean(&call->options, "transpose_a", false),
                                  ts_field_boolean(&call->options, "transpose_b", false)};
     return ts_build_matmul(call->b, left, right, optional_tensor(call, "bias"), options, call->results);
+}
+
+static ts_status attention(ts_op_call *call) {
+    int q = tensor(call, 1);
+    int k = tensor(call, 2);
+    int v = tensor(call, 3);
+    ts_attention options = {.mask = optional_tensor(call, "mask")};
+    options.is_causal = ts_field_boolean(&call->options, "causal", false);
+    options.window = ts_field_integer(&call->options, "window", 1, INT64_MAX, 0);
+    options.has_softcap = ts_field_number(&call->options, "softcap", 0, DBL_MAX, 0) > 0;
+    return ts_build_attention(call->b, q, k, v, &options, NULL, call->results);
+}
+
+static ts_status rope(ts_op_call *call) {
+    int x = tensor(call, 1);
+    int cos = optional_tensor(call, "cos");
+    int sin = optional_tensor(call, "sin");
+    int64_t features = rank_of(call, x) ? call->b->tensors[x].shape[rank_of(call, x) - 1] : 0;
+    int64_t rotated = ts_field_integer(&call->options, "rotated", 2, INT64_MAX, features);
+    return ts_build_rope(call->b, x, cos, sin, rotated, call->results);
 }
 
 static ts_status einsum(ts_op_call *call) {
@@ -293,6 +316,8 @@ const ts_op_method ts_op_methods[] = {
     {"matmul", matmul, 2, {"format", "bias", "transpose_a", "transpose_b"}, NULL},
     {"gemm", matmul, 2, {"format", "bias", "transpose_a", "transpose_b"}, NULL},
     {"einsum", einsum, TS_ANY_ARGUMENTS, {"format"}, NULL},
+    {"attention", attention, 3, {"format", "causal", "window", "mask", "softcap"}, NULL},
+    {"rope", rope, 1, {"format", "cos", "sin", "rotated"}, NULL},
     {"max_pool", pool, 1, {WINDOW, "kernel", "ceil_mode"}, "max"},
     {"avg_pool", pool, 1, {WINDOW, "kernel", "ceil_mode"}, "mean"},
     {"global_max_pool", global_pool, 1, {"format"}, "max"},

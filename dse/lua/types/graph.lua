@@ -80,6 +80,17 @@
 ---@field transpose_a? boolean
 ---@field transpose_b? boolean
 
+---@class ts.AttentionOptions: ts.OpOptions
+---@field causal? boolean The queries are the last positions, and see no later key.
+---@field window? integer A query sees only keys less than this far from it.
+---@field mask? ts.Tensor A mask or a bias that broadcasts to [batch, heads, queries, keys].
+---@field softcap? number
+
+---@class ts.RopeOptions: ts.OpOptions
+---@field cos? ts.Tensor Broadcasts to the rotated features, or has one entry for each pair.
+---@field sin? ts.Tensor
+---@field rotated? integer The features that turn; all of the last axis by default.
+
 ---@class ts.ReduceOptions: ts.OpOptions
 ---@field axes? integer[] All of them by default.
 ---@field keep_axes? boolean
@@ -199,6 +210,8 @@
 ---@field hard_sigmoid ts.UnaryOp
 ---@field hard_swish ts.UnaryOp
 ---@field einsum fun(g: ts.Builder, equation: string, ...: ts.Tensor|ts.OpOptions): ts.Tensor
+---@field attention fun(g: ts.Builder, q: ts.Tensor, k: ts.Tensor, v: ts.Tensor, o?: ts.AttentionOptions): ts.Tensor
+---@field rope fun(g: ts.Builder, x: ts.Tensor, options?: ts.RopeOptions): ts.Tensor
 ---@field lrn fun(g: ts.Builder, x: ts.Tensor, size: integer, options?: ts.OpOptions): ts.Tensor
 ---@field flatten fun(g: ts.Builder, x: ts.Tensor, options?: ts.AxisOptions): ts.Tensor
 ---@field concat fun(g: ts.Builder, parts: ts.Tensor[], axis: integer, options?: ts.Named): ts.Tensor

@@ -1,0 +1,173 @@
+#include "workload/ops/attention.h"
+
+#include "base/checked.h"
+#include "workload/counts.h"
+#include "workload/ops/functions.h"
+
+#include <inttypes.h>
+
+enum { BATCH, HEADS, POSITIONS, FEATURES, ATTENTION_RANK };           /* axes of q, k and v */
+enum { DIM_B, DIM_H, DIM_G, DIM_M, DIM_N, DIM_K, PRODUCT_DIM_COUNT }; /* of both products */
+
+int ts_attention_softmax_steps(int mask_count, bool has_softcap) {
+    int softcap = has_softcap ? ts_function_find(TS_ELEMENTWISE, "tanh")->steps : 0;
+    return ts_function_find(TS_NORMALISING, "softmax")->steps + mask_count + softcap;
+}
+
+static const char *shape_fault(ts_shape q, ts_shape k, ts_shape v) {
+    if (q.rank != ATTENTION_RANK || k.rank != ATTENTION_RANK || v.rank != ATTENTION_RANK)
+        return "each must be [batch, heads, positions, features]";
+    if (q.sizes[BATCH] != k.sizes[BATCH] || q.sizes[BATCH] != v.sizes[BATCH])
+        return "their batches differ";
+    if (k.sizes[HEADS] != v.sizes[HEADS] || k.sizes[POSITIONS] != v.sizes[POSITIONS])
+        return "k and v must have the same heads and positions";
+    if (k.sizes[HEADS] == 0 || q.sizes[HEADS] % k.sizes[HEADS] != 0)
+        return "the heads of q must be a multiple of those of k";
+    if (q.sizes[FEATURES] != k.sizes[FEATURES])
+        return "q and k must have the same features";
+    return NULL;
+}
+
+/* The band of (query, key) pairs, which is set only if it leaves some out. */
+static ts_status find_band(const ts_attention *options, int64_t queries, int64_t keys, ts_band *band,
+                           ts_error *err) {
+    *band = (ts_band){.low = 1 - queries, .high = keys - 1};
+    if ((!options->is_causal && !options->window) || queries == 0 || keys == 0)
+        return TS_OK;
+    int64_t first_query = keys - options->later_keys - queries;
+    if (first_query < 0)
+        return TS_FAIL(err, TS_EINPUT,
+                       "a causal mask or a window needs a key for each query, but there are %" PRId64
+                       " queries and %" PRId64 " keys",
+                       queries, keys);
+    int64_t reach = options->window ? options->window - 1 : INT64_MAX;
+    band->low = ts_max(band->low, first_query - reach);
+    band->high = first_query + ts_min(band->high - first_query, options->is_causal ? 0 : reach);
+    band->is_set = band->low > 1 - queries || band->high < keys - 1;
+    return TS_OK;
+}
+
+static ts_band band_over(ts_band band, int row, int column) {
+    band.row = row;
+    band.column = column;
+    return band.is_set ? band : (ts_band){0};
+}
+
+static void add_axes(ts_draft *draft, ts_access *access, bool has_group, int row, int column) {
+    ts_draft_axis(draft, access, DIM_B);
+    ts_draft_axis(draft, access, DIM_H);
+    if (has_group)
+        ts_draft_axis(draft, access, DIM_G);
+    ts_draft_axis(draft, access, row);
+    ts_draft_axis(draft, access, column);
+}
+
+/* Multiplies each head of `rows` by its group's head of `shared`, whose positions are the dim `key_dim`. */
+static ts_status build_product(ts_builder *b, const char *type, int rows, int shared, int key_dim,
+                               ts_band band, int *out) {
+    static const char *const names[PRODUCT_DIM_COUNT] = {"b", "h", "g", "m", "n", "k"};
+    ts_shape shape = ts_builder_shape(b, rows);
+    ts_shape other = ts_builder_shape(b, shared);
+    const int64_t extents[PRODUCT_DIM_COUNT] = {shape.sizes[BATCH],
+                                                other.sizes[HEADS],
+                                                shape.sizes[HEADS] / other.sizes[HEADS],
+                                                shape.sizes[POSITIONS],
+                                                other.sizes[key_dim == DIM_N ? POSITIONS : FEATURES],
+                                                shape.sizes[FEATURES]};
+    ts_draft draft = {
+        .op = {.type = type, .kind = TS_OP_CONTRACTION, .steps = 1, .band = band_over(band, DIM_M, key_dim)}};
+    for (int d = 0; d < PRODUCT_DIM_COUNT; d++)
+        ts_draft_dim(&draft, names[d], -1, extents[d]);
+    add_axes(&draft, ts_draft_input(&draft, rows), true, DIM_M, DIM_K);
+    add_axes(&draft, ts_draft_input(&draft, shared), false, key_dim, key_dim == DIM_N ? DIM_K : DIM_N);
+    add_axes(&draft, &draft.op.output, true, DIM_M, DIM_N);
+    shape.sizes[FEATURES] = extents[DIM_N];
+    return ts_builder_op(b, &draft, shape, out);
+}
+
+static ts_status build_softmax(ts_builder *b, int scores, const ts_attention *options, ts_band band,
+                               int *out) {
+    ts_shape shape = ts_builder_shape(b, scores);
+    bool has_mask = options->mask != TS_NO_TENSOR;
+    ts_draft draft = {.op = {.type = "softmax",
+                             .kind = TS_OP_SCAN,
+                             .coupled = 1U << FEATURES,
+                             .steps = ts_attention_softmax_steps(has_mask, options->has_softcap),
+                             .band = band_over(band, POSITIONS, FEATURES)}};
+    ts_draft_pointwise(&draft, shape);
+    TS_TRY(ts_draft_operand(b, &draft, scores, 0));
+    if (has_mask)
+        TS_TRY(ts_draft_operand(b, &draft, options->mask, shape.rank - b->tensors[options->mask].rank));
+    return ts_builder_op(b, &draft, shape, out);
+}
+
+static ts_status take_type(ts_builder *b, int tensor, int source) {
+    b->tensors[tensor].format = (ts_format){.element = b->tensors[source].format.element};
+    return ts_tensor_count(&b->tensors[tensor], b->err);
+}
+
+ts_status ts_build_attention(ts_builder *b, int q, int k, int v, const ts_attention *options, int *scores,
+                             int *out) {
+    ts_shape queries = ts_builder_shape(b, q);
+    ts_shape keys = ts_builder_shape(b, k);
+    ts_shape values = ts_builder_shape(b, v);
+    const char *fault = shape_fault(queries, keys, values);
+    if (fault)
+        return TS_FAIL(b->err, TS_EINPUT, "q is %s, k is %s and v is %s: %s", TS_SHAPE_TEXT(queries),
+                       TS_SHAPE_TEXT(keys), TS_SHAPE_TEXT(values), fault);
+    ts_band band;
+    int unseen[2];
+    scores = scores ? scores : unseen;
+    TS_TRY(find_band(options, queries.sizes[POSITIONS], keys.sizes[POSITIONS], &band, b->err));
+    TS_TRY(build_product(b, "scores", q, k, DIM_N, band, &scores[0]));
+    TS_TRY(take_type(b, scores[0], q));
+    TS_TRY(build_softmax(b, scores[0], options, band, &scores[1]));
+    TS_TRY(take_type(b, scores[1], q));
+    TS_TRY(build_product(b, "context", scores[1], v, DIM_K, band, out));
+    return b->has_result_element ? TS_OK : take_type(b, *out, q);
+}
+
+static bool has_entry_for_each_pair(const ts_builder *b, int table, int64_t features) {
+    const ts_tensor *t = table == TS_NO_TENSOR ? NULL : &b->tensors[table];
+    return t && t->rank > 0 && t->shape[t->rank - 1] == features / 2;
+}
+
+/* Rotates the whole last axis. With tables of half its length it is two dims, and they lack the outer one. */
+static ts_status rotate(ts_builder *b, int x, const int tables[2], int *out) {
+    ts_shape shape = ts_builder_shape(b, x);
+    int last = shape.rank - 1;
+    ts_draft draft = {.op = {.type = "rope", .kind = TS_OP_MAP, .steps = TS_ROPE_STEPS}};
+    bool is_paired = has_entry_for_each_pair(b, tables[0], shape.sizes[last]);
+    ts_shape space = shape;
+    space.sizes[last] /= 1 + is_paired;
+    ts_draft_pointwise(&draft, space);
+    ts_draft_input(&draft, x);
+    for (int i = 0; i < 2; i++)
+        if (tables[i] != TS_NO_TENSOR)
+            TS_TRY(ts_draft_operand(b, &draft, tables[i], shape.rank - b->tensors[tables[i]].rank));
+    if (is_paired) /* pairs are priced as neighbours, however they are laid out */
+        ts_draft_axis(&draft, &draft.op.output, ts_draft_dim(&draft, "d", shape.rank, 2));
+    draft.inputs[0] = draft.op.output;
+    draft.inputs[0].tensor = x;
+    TS_TRY(ts_builder_op(b, &draft, shape, out));
+    return b->has_result_element ? TS_OK : take_type(b, *out, x);
+}
+
+ts_status ts_build_rope(ts_builder *b, int x, int cos, int sin, int64_t rotated, int *out) {
+    ts_shape shape = ts_builder_shape(b, x);
+    int64_t features = shape.rank ? shape.sizes[shape.rank - 1] : 0;
+    if (rotated < 2 || rotated > features || rotated % 2)
+        return TS_FAIL(b->err, TS_EINPUT,
+                       "cannot rotate %" PRId64 " features of %s: need an even count that its last axis has",
+                       rotated, TS_SHAPE_TEXT(shape));
+    if ((cos == TS_NO_TENSOR) != (sin == TS_NO_TENSOR))
+        return TS_FAIL(b->err, TS_EINPUT, "it needs both the cosines and the sines, or neither");
+    const int tables[] = {cos, sin};
+    if (rotated == features)
+        return rotate(b, x, tables, out);
+    int parts[2];
+    TS_TRY(ts_build_split(b, x, -1, (int64_t[]){rotated, features - rotated}, 2, parts));
+    TS_TRY(rotate(b, parts[0], tables, &parts[0]));
+    TS_TRY(ts_build_cast(b, "cast", parts[1], b->tensors[parts[0]].format.element, &parts[1]));
+    return ts_build_concat(b, parts, 2, -1, out);
+}

@@ -1,0 +1,31 @@
+/* Attention and rotary embedding, under the conventions of ops.h. */
+#ifndef TS_WORKLOAD_OPS_ATTENTION_H
+#define TS_WORKLOAD_OPS_ATTENTION_H
+
+#include "workload/ops/ops.h"
+
+typedef struct {
+    int mask;           /* optional: a mask or a bias that broadcasts to [batch, heads, queries, keys] */
+    bool is_causal;     /* a query sees no later key */
+    int64_t window;     /* a query sees only keys less than this far from it; 0 for all */
+    int64_t later_keys; /* keys after the last query's position; 0 if the queries are the last positions */
+    bool has_softcap;   /* scores pass through c * tanh(score / c) */
+} ts_attention;
+
+/* The steps of attention's softmax. Scaling the scores is free: it merges with the exponential's own. */
+int ts_attention_softmax_steps(int mask_count, bool has_softcap);
+
+/* q is [batch, heads, queries, d], k is [batch, kv_heads, keys, d] and v is [batch, kv_heads, keys, dv]. The
+ * result is [batch, heads, queries, dv]. Adds a contraction, a scan and a contraction, in which the heads
+ * that share a key are rows of one product. Scores have q's type, as has the result unless the layer has one.
+ * `scores`, unless NULL, gets the scores before and after the softmax. */
+ts_status ts_build_attention(ts_builder *b, int q, int k, int v, const ts_attention *options, int *scores,
+                             int *out);
+
+enum { TS_ROPE_STEPS = 3 }; /* fetch the other of the pair, a multiply and a multiply-add */
+
+/* Rotates pairs of the first `rotated` elements of x's last axis. The optional tables broadcast to those
+ * elements, or have one entry for each pair. */
+ts_status ts_build_rope(ts_builder *b, int x, int cos, int sin, int64_t rotated, int *out);
+
+#endif
