@@ -3,6 +3,8 @@
 #include "base/checked.h"
 #include "workload/shape.h"
 
+#include <string.h>
+
 __extension__ typedef __int128 wide;
 
 /* The positions offset + stride * p + dilation * r, for p < count and r < taps. */
@@ -202,6 +204,16 @@ static int64_t bytes_of(const ts_tensor *tensor, int64_t elements) {
     return bytes;
 }
 
+/* x * x reads x once. */
+static bool repeats_access(const ts_op *op, int index) {
+    const ts_access *input = &op->inputs[index];
+    for (const ts_access *earlier = op->inputs; earlier < input; earlier++)
+        if (earlier->tensor == input->tensor && earlier->rank == input->rank &&
+            memcmp(earlier->axes, input->axes, (size_t)input->rank * sizeof *input->axes) == 0)
+            return true;
+    return false;
+}
+
 /* The sum is over distinct tensors, and all of a valid graph's tensors together fit in 64 bits. */
 int64_t ts_op_min_bytes(const ts_graph *graph, const ts_op *op) {
     if (op->kind == TS_OP_VIEW)
@@ -211,12 +223,18 @@ int64_t ts_op_min_bytes(const ts_graph *graph, const ts_op *op) {
     int64_t bytes = bytes_of(&graph->tensors[op->output.tensor],
                              writes_part ? ts_access_elements(op, &op->output) : INT64_MAX);
     for (int i = 0; i < op->input_count; i++) {
-        const ts_access *input = &op->inputs[i];
-        bool is_repeat = false; /* x * x reads x once */
-        for (int earlier = 0; earlier < i; earlier++)
-            is_repeat |= op->inputs[earlier].tensor == input->tensor;
-        if (!is_repeat)
-            bytes += bytes_of(&graph->tensors[input->tensor], ts_access_elements(op, input));
+        int64_t elements = 0; /* on a tensor's first access, those of all its different accesses */
+        bool is_first = true;
+        for (int other = 0; other < op->input_count; other++) {
+            if (op->inputs[other].tensor != op->inputs[i].tensor)
+                continue;
+            is_first &= other >= i;
+            if (!repeats_access(op, other) &&
+                !ts_add(elements, ts_access_elements(op, &op->inputs[other]), &elements))
+                elements = INT64_MAX;
+        }
+        if (is_first)
+            bytes += bytes_of(&graph->tensors[op->inputs[i].tensor], elements);
     }
     return bytes;
 }

@@ -7,8 +7,9 @@
 #include <string.h>
 
 static const ts_onnx_op *const families[] = {
-    ts_onnx_window_ops,   ts_onnx_elementwise_ops, ts_onnx_matrix_ops,    ts_onnx_layout_ops,
-    ts_onnx_constant_ops, ts_onnx_reduction_ops,   ts_onnx_quantised_ops,
+    ts_onnx_window_ops,    ts_onnx_elementwise_ops, ts_onnx_matrix_ops,    ts_onnx_layout_ops,
+    ts_onnx_constant_ops,  ts_onnx_reduction_ops,   ts_onnx_quantised_ops, ts_onnx_indexed_ops,
+    ts_onnx_recurrent_ops, ts_onnx_sampling_ops,
 };
 
 static bool is_op(const ts_onnx_op *op, const char *domain, const char *type) {
@@ -65,6 +66,16 @@ ts_status ts_onnx_numbers(const ts_onnx_node *n, int index, const ts_onnx_number
                        value->absent ? value->absent : "they are not a small constant");
     *numbers = value->numbers;
     *count = (int)elements;
+    return TS_OK;
+}
+
+ts_status ts_onnx_scalar(const ts_onnx_node *n, int index, ts_onnx_number *out) {
+    const ts_onnx_number *numbers = NULL;
+    int count = 0;
+    TS_TRY(ts_onnx_numbers(n, index, &numbers, &count));
+    if (count != 1)
+        return TS_FAIL(n->err, TS_EINPUT, "'%s' has %d elements, need 1", n->proto->input[index], count);
+    *out = numbers[0];
     return TS_OK;
 }
 

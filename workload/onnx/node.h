@@ -27,6 +27,7 @@ typedef struct {
 /* Each ends in a row of zeros. node.c lists them. */
 extern const ts_onnx_op ts_onnx_constant_ops[], ts_onnx_elementwise_ops[], ts_onnx_layout_ops[],
     ts_onnx_matrix_ops[], ts_onnx_quantised_ops[], ts_onnx_reduction_ops[], ts_onnx_window_ops[];
+extern const ts_onnx_op ts_onnx_indexed_ops[], ts_onnx_recurrent_ops[], ts_onnx_sampling_ops[];
 
 /* NULL if the op is not supported. */
 const ts_onnx_op *ts_onnx_find_op(const Onnx__Node *node);
@@ -59,6 +60,8 @@ ts_shape ts_onnx_input_shape(const ts_onnx_node *n, int index);
 ts_status ts_onnx_all_inputs(const ts_onnx_node *n, int **tensors);
 /* The numbers of an input that decides a shape; an error if they are not known. */
 ts_status ts_onnx_numbers(const ts_onnx_node *n, int index, const ts_onnx_number **numbers, int *count);
+/* The same for an input of one element. */
+ts_status ts_onnx_scalar(const ts_onnx_node *n, int index, ts_onnx_number *out);
 
 /* Attributes. Asking for one marks it as read, and a wrong type is refused once `lower` returns. */
 
@@ -69,6 +72,7 @@ typedef enum {
     TS_ONNX_TENSOR = 4,
     TS_ONNX_FLOATS = 6,
     TS_ONNX_INTS = 7,
+    TS_ONNX_STRINGS = 8,
 } ts_onnx_attribute_type;
 
 const Onnx__Attribute *ts_onnx_attribute(ts_onnx_node *n, const char *name, ts_onnx_attribute_type type);

@@ -69,6 +69,8 @@ const ts_function ts_functions[] = {
     UNARY("relu", 1),
     UNARY("relu6", 2),
     UNARY("leaky_relu", 2),
+    UNARY("thresholded_relu", 2),
+    UNARY("softsign", DIVIDE + 2),
     UNARY("elu", EXP + 3),
     UNARY("selu", EXP + 4),
     UNARY("sigmoid", SIGMOID),

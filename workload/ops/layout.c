@@ -1,16 +1,11 @@
 #include "base/checked.h"
+#include "workload/ops/drafts.h"
 #include "workload/ops/ops.h"
 
 #include <inttypes.h>
 
 const char *const ts_interpolation_names[TS_INTERPOLATION_COUNT + 1] = {"nearest", "linear", "cubic", NULL};
-
-/* A map that copies into a tensor of `shape`. */
-static ts_draft copy_draft(const char *type, ts_shape shape) {
-    ts_draft draft = {.op = {.type = type, .kind = TS_OP_MAP, .steps = 1}, .keeps_format = true};
-    ts_draft_pointwise(&draft, shape);
-    return draft;
-}
+const int ts_interpolation_taps[TS_INTERPOLATION_COUNT] = {[TS_NEAREST] = 1, [TS_LINEAR] = 2, [TS_CUBIC] = 4};
 
 ts_status ts_build_reshape(ts_builder *b, const char *type, int x, ts_shape shape, int *out) {
     int64_t elements = b->tensors[x].elements;
@@ -65,7 +60,7 @@ ts_status ts_build_transpose(ts_builder *b, int x, ts_shape order, int *out) {
                        TS_SHAPE_TEXT(input));
     if (!moves_data)
         return ts_builder_view(b, "transpose", &x, 1, shape, out);
-    ts_draft draft = copy_draft("transpose", shape);
+    ts_draft draft = ts_draft_copy("transpose", shape);
     ts_access *access = ts_draft_input(&draft, x);
     for (int axis = 0; axis < input.rank; axis++)
         ts_draft_axis(&draft, access, dim_of_axis[axis]);
@@ -120,7 +115,7 @@ ts_status ts_build_slice(ts_builder *b, int x, const ts_range *ranges, int *out)
     }
     if (!moves_data)
         return ts_builder_view(b, "slice", &x, 1, shape, out);
-    ts_draft draft = copy_draft("slice", shape);
+    ts_draft draft = ts_draft_copy("slice", shape);
     ts_access *access = ts_draft_input(&draft, x);
     for (int a = 0; a < input.rank; a++) {
         ts_range range = ranges[a]; /* a reversed range touches what the forward one does */
@@ -164,7 +159,7 @@ ts_status ts_build_pad(ts_builder *b, int x, const int64_t *begin, const int64_t
     }
     if (!grows)
         return ts_builder_view(b, "pad", &x, 1, shape, out);
-    ts_draft draft = copy_draft("pad", shape);
+    ts_draft draft = ts_draft_copy("pad", shape);
     ts_access *access = ts_draft_input(&draft, x);
     for (int a = 0; a < input.rank; a++) {
         ts_axis *axis = ts_draft_axis(&draft, access, a);
@@ -186,40 +181,9 @@ ts_status ts_build_expand(ts_builder *b, int x, ts_shape shape, int *out) {
                        TS_SHAPE_TEXT(shape));
     if (ts_shape_product(&result, 0, result.rank, &elements) && elements == b->tensors[x].elements)
         return ts_builder_view(b, "expand", &x, 1, result, out);
-    ts_draft draft = copy_draft("expand", result);
+    ts_draft draft = ts_draft_copy("expand", result);
     TS_TRY(ts_draft_operand(b, &draft, x, result.rank - input.rank));
     return ts_builder_op(b, &draft, result, out);
-}
-
-/* An input from which each point picks one element, at a place that no affine access describes. */
-static void add_picked_input(ts_draft *draft, int tensor) {
-    ts_access *access = ts_draft_input(draft, tensor);
-    *access = draft->op.output;
-    access->tensor = tensor;
-    access->indirect = true;
-    draft->op.kind = TS_OP_GATHER;
-}
-
-ts_status ts_build_gather(ts_builder *b, int table, int indices, int64_t axis, int *out) {
-    ts_shape source = ts_builder_shape(b, table);
-    ts_shape picks = ts_builder_shape(b, indices);
-    const ts_element_info *index_type = &ts_elements[b->tensors[indices].format.element];
-    int along = 0;
-    TS_TRY(ts_shape_axis(source.rank, axis, &along, b->err));
-    if (index_type->is_float)
-        return TS_FAIL(b->err, TS_EINPUT, "the indices are %s, need an integer format", index_type->name);
-    if (source.rank - 1 + picks.rank > TS_MAX_RANK)
-        return TS_FAIL(b->err, TS_ERANGE, "a tensor may have at most %d axes", TS_MAX_RANK);
-    ts_shape shape = source;
-    shape.rank = along;
-    for (int a = 0; a < picks.rank; a++)
-        shape.sizes[shape.rank++] = picks.sizes[a];
-    for (int a = along + 1; a < source.rank; a++)
-        shape.sizes[shape.rank++] = source.sizes[a];
-    ts_draft draft = copy_draft("gather", shape);
-    add_picked_input(&draft, table);
-    TS_TRY(ts_draft_operand(b, &draft, indices, along));
-    return ts_builder_op(b, &draft, shape, out);
 }
 
 /* An axis that grows by a whole factor splits into (source, copy), and the input lacks the copy; the
@@ -243,7 +207,6 @@ static void add_resized_axis(ts_draft *draft, int a, int64_t from, int64_t to, i
 }
 
 ts_status ts_build_resize(ts_builder *b, int x, ts_shape shape, ts_interpolation mode, int *out) {
-    static const int taps[TS_INTERPOLATION_COUNT] = {[TS_NEAREST] = 1, [TS_LINEAR] = 2, [TS_CUBIC] = 4};
     ts_shape input = ts_builder_shape(b, x);
     bool fits = shape.rank == input.rank;
     bool is_affine = true;
@@ -251,7 +214,7 @@ ts_status ts_build_resize(ts_builder *b, int x, ts_shape shape, ts_interpolation
     for (int a = 0; fits && a < input.rank; a++) {
         fits = shape.sizes[a] >= 1 && input.sizes[a] >= 1;
         is_affine &= fits && (shape.sizes[a] < input.sizes[a] || shape.sizes[a] % input.sizes[a] == 0);
-        steps *= shape.sizes[a] == input.sizes[a] ? 1 : taps[mode];
+        steps *= shape.sizes[a] == input.sizes[a] ? 1 : ts_interpolation_taps[mode];
     }
     if (!fits)
         return TS_FAIL(b->err, TS_EINPUT, "cannot resize %s to %s", TS_SHAPE_TEXT(input),
@@ -261,11 +224,11 @@ ts_status ts_build_resize(ts_builder *b, int x, ts_shape shape, ts_interpolation
     if (is_affine) {
         ts_draft_input(&draft, x);
         for (int a = 0; a < input.rank; a++)
-            add_resized_axis(&draft, a, input.sizes[a], shape.sizes[a], taps[mode]);
+            add_resized_axis(&draft, a, input.sizes[a], shape.sizes[a], ts_interpolation_taps[mode]);
     } else {
         draft.op.steps = steps;
         ts_draft_pointwise(&draft, shape);
-        add_picked_input(&draft, x);
+        ts_draft_picked_input(&draft, x);
     }
     return ts_builder_op(b, &draft, shape, out);
 }

@@ -98,6 +98,7 @@ ts_status ts_build_gather(ts_builder *b, int table, int indices, int64_t axis, i
 
 typedef enum { TS_NEAREST, TS_LINEAR, TS_CUBIC, TS_INTERPOLATION_COUNT } ts_interpolation;
 extern const char *const ts_interpolation_names[TS_INTERPOLATION_COUNT + 1]; /* ends in NULL */
+extern const int ts_interpolation_taps[TS_INTERPOLATION_COUNT];              /* along one axis */
 
 ts_status ts_build_resize(ts_builder *b, int x, ts_shape shape, ts_interpolation mode, int *out);
 

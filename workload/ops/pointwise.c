@@ -1,5 +1,5 @@
 #include "base/checked.h"
-#include "workload/counts.h"
+#include "workload/ops/drafts.h"
 #include "workload/ops/functions.h"
 #include "workload/ops/ops.h"
 
@@ -8,13 +8,6 @@
 static bool is_immediate(const ts_builder *b, int tensor) {
     return tensor == TS_NO_TENSOR ||
            (b->tensors[tensor].role == TS_ROLE_WEIGHT && b->tensors[tensor].elements == 1);
-}
-
-/* Adds an op whose result has a type of its own, whatever the layer's is. */
-static ts_status add_typed_op(ts_builder *b, ts_draft *draft, ts_shape shape, ts_element element, int *out) {
-    TS_TRY(ts_builder_op(b, draft, shape, out));
-    b->tensors[*out].format = (ts_format){.element = element};
-    return ts_tensor_count(&b->tensors[*out], b->err);
 }
 
 static ts_status build_map(ts_builder *b, const ts_function *function, const int *inputs, int count,
@@ -40,7 +33,7 @@ static ts_status build_map(ts_builder *b, const ts_function *function, const int
             TS_TRY(ts_draft_operand(b, &draft, inputs[i], shape.rank - b->tensors[inputs[i]].rank));
     if (draft.op.input_count == 0)
         ts_draft_input(&draft, any_tensor);
-    return function->gives_bool ? add_typed_op(b, &draft, shape, TS_BOOL, out)
+    return function->gives_bool ? ts_builder_typed_op(b, &draft, shape, TS_BOOL, out)
                                 : ts_builder_op(b, &draft, shape, out);
 }
 
@@ -106,7 +99,7 @@ ts_status ts_build_cast(ts_builder *b, const char *type, int x, ts_element eleme
     ts_draft draft = {.op = {.type = type, .kind = TS_OP_MAP, .steps = 1 + is_scaled, .is_cast = true}};
     ts_draft_pointwise(&draft, shape);
     TS_TRY(ts_draft_operand(b, &draft, x, 0));
-    return add_typed_op(b, &draft, shape, element, out);
+    return ts_builder_typed_op(b, &draft, shape, element, out);
 }
 
 ts_status ts_build_reduce(ts_builder *b, const char *type, const char *function, int x, uint32_t axes,

@@ -1,4 +1,5 @@
 #include "base/checked.h"
+#include "workload/ops/drafts.h"
 #include "workload/ops/functions.h"
 #include "workload/ops/ops.h"
 
@@ -130,11 +131,6 @@ static void add_sweep_dims(ts_draft *draft, sweep *s) {
         ts_draft_dim(draft, tap_dims[s->rank - 1][a], -1, s->window.kernel[a]);
 }
 
-static void add_axes(ts_draft *draft, ts_access *access, const int *dims, int count) {
-    for (int i = 0; i < count; i++)
-        ts_draft_axis(draft, access, dims[i]);
-}
-
 /* `swept` is the tensor that the window slides over, and `stepped` has an element for each stop. */
 static void add_sweep_axes(ts_draft *draft, const sweep *s, ts_access *swept, ts_access *stepped) {
     for (int a = 0; a < s->rank; a++) {
@@ -212,9 +208,9 @@ static ts_status build_convolution(ts_builder *b, const int operands[3], const t
     ts_access *input = ts_draft_input(&draft, operands[0]);
     ts_access *weight = ts_draft_input(&draft, operands[1]);
     ts_access *output = &draft.op.output;
-    add_axes(&draft, input, (int[]){n, g, c}, 3);
-    add_axes(&draft, weight, is_transposed ? (int[]){g, c, k} : (int[]){g, k, c}, 3);
-    add_axes(&draft, output, (int[]){n, g, k}, 3);
+    ts_draft_axes(&draft, input, (int[]){n, g, c}, 3);
+    ts_draft_axes(&draft, weight, is_transposed ? (int[]){g, c, k} : (int[]){g, k, c}, 3);
+    ts_draft_axes(&draft, output, (int[]){n, g, k}, 3);
     add_sweep_axes(&draft, &s, is_transposed ? output : input, is_transposed ? input : output);
     for (int a = 0; a < s.rank; a++)
         ts_draft_axis(&draft, weight, s.first_tap_dim + a);
@@ -244,8 +240,8 @@ ts_status ts_build_pool(ts_builder *b, const char *type, const char *function, i
     int c = ts_draft_dim(&draft, "c", -1, shape.sizes[1]);
     add_sweep_dims(&draft, &s);
     ts_access *input = ts_draft_input(&draft, x);
-    add_axes(&draft, input, (int[]){n, c}, 2);
-    add_axes(&draft, &draft.op.output, (int[]){n, c}, 2);
+    ts_draft_axes(&draft, input, (int[]){n, c}, 2);
+    ts_draft_axes(&draft, &draft.op.output, (int[]){n, c}, 2);
     add_sweep_axes(&draft, &s, input, &draft.op.output);
     return ts_builder_op(b, &draft, image_shape(shape.sizes[0], shape.sizes[1], s.positions, s.rank), out);
 }

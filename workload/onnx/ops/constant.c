@@ -1,5 +1,8 @@
 /* Ops whose results are known once shapes are. */
+#include "base/checked.h"
 #include "workload/onnx/node.h"
+
+#include <math.h>
 
 static ts_status add_constant(ts_onnx_node *n, ts_shape shape, ts_element element,
                               const ts_onnx_number *numbers) {
@@ -82,7 +85,50 @@ static ts_status size_of(ts_onnx_node *n) {
     return add_integers(n, 0, &n->b->tensors[ts_onnx_input(n, 0)].elements, 1);
 }
 
+enum { START, LIMIT, DELTA };
+
+static bool compute_range(const ts_onnx_node *n, const int64_t *position, const void *context,
+                          ts_onnx_number *out) {
+    const ts_onnx_number *bounds = context;
+    double real = bounds[START].real + (double)position[0] * bounds[DELTA].real;
+    if (ts_elements[n->outputs[0].element].is_float)
+        *out = (ts_onnx_number){.real = n->outputs[0].element == TS_FP32 ? (float)real : real};
+    else
+        *out = ts_onnx_integer(bounds[START].integer + position[0] * bounds[DELTA].integer);
+    return true;
+}
+
+/* False if the step is 0 or the count overflows. */
+static bool count_range(const ts_onnx_number *bounds, bool is_float, int64_t *count) {
+    if (is_float) {
+        double steps = ceil((bounds[LIMIT].real - bounds[START].real) / bounds[DELTA].real);
+        *count = steps > 0 && steps < 0x1p62 ? (int64_t)steps : 0;
+        return fabs(steps) < 0x1p62;
+    }
+    int64_t delta = bounds[DELTA].integer;
+    int64_t distance = 0;
+    if (delta == 0 || delta == INT64_MIN ||
+        __builtin_sub_overflow(bounds[delta > 0 ? LIMIT : START].integer,
+                               bounds[delta > 0 ? START : LIMIT].integer, &distance))
+        return false;
+    *count = ts_ceil_div(ts_max(distance, 0), delta > 0 ? delta : -delta);
+    return true;
+}
+
+static ts_status range(ts_onnx_node *n) {
+    ts_onnx_number bounds[DELTA + 1];
+    for (int i = START; i <= DELTA; i++)
+        TS_TRY(ts_onnx_scalar(n, i, &bounds[i]));
+    ts_shape shape = {.rank = 1};
+    if (!count_range(bounds, ts_elements[n->inputs[START].element].is_float, &shape.sizes[0]))
+        return TS_FAIL(n->err, TS_EINPUT, "cannot count from %g to %g in steps of %g", bounds[START].real,
+                       bounds[LIMIT].real, bounds[DELTA].real);
+    TS_TRY(add_constant(n, shape, n->inputs[START].element, NULL));
+    return ts_onnx_fold(n, compute_range, bounds);
+}
+
 const ts_onnx_op ts_onnx_constant_ops[] = {
+    {"Range", range, 3, 3, NULL, "stash_type"},
     {"Constant", constant, 0, 0, NULL, NULL},
     {"ConstantOfShape", constant_of_shape, 1, 1, NULL, NULL},
     {"Shape", shape_of, 1, 1, NULL, NULL},

@@ -208,30 +208,6 @@ static ts_status expand(ts_onnx_node *n) {
     return ts_onnx_fold(n, compute_expanded, NULL);
 }
 
-static bool compute_gathered(const ts_onnx_node *n, const int64_t *position, const void *context,
-                             ts_onnx_number *out) {
-    int axis = *(const int *)context;
-    ts_shape table = ts_onnx_input_shape(n, 0);
-    int index_rank = ts_onnx_input_shape(n, 1).rank;
-    int64_t index = ts_onnx_number_at(n, 1, position + axis, index_rank).integer;
-    if (index < -table.sizes[axis] || index >= table.sizes[axis])
-        return false;
-    int64_t source[TS_MAX_RANK] = {0};
-    for (int a = 0; a < table.rank; a++)
-        if (a != axis)
-            source[a] = position[a < axis ? a : a + index_rank - 1];
-    source[axis] = index < 0 ? index + table.sizes[axis] : index;
-    *out = ts_onnx_number_at(n, 0, source, table.rank);
-    return true;
-}
-
-static ts_status gather(ts_onnx_node *n) {
-    int axis = 0;
-    TS_TRY(ts_shape_axis(ts_onnx_input_shape(n, 0).rank, ts_onnx_int(n, "axis", 0), &axis, n->err));
-    TS_TRY(ts_build_gather(n->b, ts_onnx_input(n, 0), ts_onnx_input(n, 1), axis, ts_onnx_result(n)));
-    return ts_onnx_fold(n, compute_gathered, &axis);
-}
-
 /* A pixel shuffle: blocks of channels become blocks of pixels. */
 static ts_status depth_to_space(ts_onnx_node *n) {
     static const char *const modes[] = {"DCR", "CRD", NULL};
@@ -264,7 +240,6 @@ const ts_onnx_op ts_onnx_layout_ops[] = {
     {"Split", split, 1, 2, NULL, NULL},
     {"Pad", pad, 1, 4, NULL, "value"},
     {"Expand", expand, 2, 2, NULL, NULL},
-    {"Gather", gather, 2, 2, NULL, NULL},
     {"DepthToSpace", depth_to_space, 1, 1, NULL, NULL},
     {0},
 };
