@@ -24,6 +24,12 @@ check.test("other quantities come in base units, rounded once", function()
   for text, want in pairs(quantities) do check.equal({ ts.quantity(text) }, want) end
 end)
 
+check.test("the largest prefixes that are printed can be read", function()
+  check.equal(ts.bytes "7 EiB", 7 << 60)
+  check.equal({ ts.quantity "2 PHz" }, { 2e15, "Hz" })
+  check.equal({ ts.quantity "3 kJ/B" }, { 3000, "J/B" })
+end)
+
 check.test("what is not a size is refused, with the place and the text", function()
   for _, text in ipairs { "2 mib", "2 mB", "1,5 MiB", "MiB", "16", "1 GHz", "-1 KiB", "0.5 B", "8192 PiB", "1e999 B",
     "nan B", "0x10 B", "1.2.3 B" } do
