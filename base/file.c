@@ -53,6 +53,16 @@ size_t ts_bom_bytes(const char *text, size_t size) {
     return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
+ts_file_name ts_path_stem(const char *path) {
+    const char *slash = strrchr(path, '/');
+    ts_file_name name;
+    snprintf(name.text, sizeof name.text, "%s", slash ? slash + 1 : path);
+    char *dot = strrchr(name.text, '.');
+    if (dot && dot != name.text)
+        *dot = '\0';
+    return name;
+}
+
 /* These return 0, or the errno of the first failure. */
 
 static int write_and_close(int descriptor, const char *data, size_t size, bool sync) {

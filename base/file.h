@@ -13,6 +13,13 @@ ts_status ts_file_read(const char *path, size_t limit_bytes, char **text, size_t
 /* The length of the UTF-8 byte order mark that the text starts with: 3 or 0. */
 size_t ts_bom_bytes(const char *text, size_t size);
 
+typedef struct {
+    char text[256];
+} ts_file_name;
+
+/* The last part of a path, without its extension. */
+ts_file_name ts_path_stem(const char *path);
+
 /* Creates or replaces a file in one step: after a failure or a crash the old one is still whole. A link is
  * followed, and a device or pipe is simply written to. */
 ts_status ts_file_replace(const char *path, const void *data, size_t size, ts_error *err);

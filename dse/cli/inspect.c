@@ -146,7 +146,8 @@ static ts_status inspect(const ts_args *args, lua_State *L, ts_error *err) {
 
 static ts_status run(const ts_args *args, ts_error *err) {
     lua_State *L = NULL;
-    TS_TRY(ts_lua_open(&(ts_lua_options){.cancel = &ts_interrupted}, &L, err));
+    TS_TRY(
+        ts_lua_open(&(ts_lua_options){.cancel = &ts_interrupted, .warnings = {ts_print_warning}}, &L, err));
     ts_status status = inspect(args, L, err);
     ts_lua_close(L);
     return status;

@@ -82,6 +82,11 @@ ts_status ts_print_json(json_t *value, ts_error *err) {
     return ts_print_flush(err);
 }
 
+void ts_print_warning(void *context, const char *message) {
+    (void)context;
+    fprintf(stderr, "tilescout: warning: %s\n", message);
+}
+
 ts_status ts_print_flush(ts_error *err) {
     if (fflush(stdout) != 0 || ferror(stdout))
         return TS_FAIL(err, TS_EIO, "cannot write to standard output: %s", strerror(errno));

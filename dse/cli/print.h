@@ -31,6 +31,9 @@ ts_status ts_table_print(ts_table *table, ts_error *err);
 /* Prints the value, with every digit of its numbers, and releases it. NULL is taken as memory run out. */
 ts_status ts_print_json(json_t *value, ts_error *err);
 
+/* On stderr. It fits a ts_warning_sink, and needs no context. */
+void ts_print_warning(void *context, const char *message);
+
 /* TS_EIO if anything written to stdout so far was lost. main calls it after every command. */
 ts_status ts_print_flush(ts_error *err);
 

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/pool.h"
 #include "dse/cli/commands.h"
+#include "dse/cli/print.h"
 #include "dse/cli/progress.h"
 #include "dse/cli/summary.h"
 #include "dse/lua/arguments.h"
@@ -46,7 +47,7 @@ static void on_progress(void *context, const ts_progress *progress) {
 static void on_warning(void *context, const char *message) {
     runner *self = context;
     ts_progress_bar_end(&self->bar);
-    fprintf(stderr, "tilescout: warning: %s\n", message);
+    ts_print_warning(NULL, message);
 }
 
 static ts_status on_end(void *context, const ts_exploration *exploration, ts_status status, ts_error *err) {
@@ -111,8 +112,10 @@ static ts_status run(const ts_args *args, ts_error *err) {
                             .on_warning = on_warning,
                             .on_end = on_end}};
     TS_TRY(read_options(args, &self.host, err));
-    ts_lua_options options = {
-        .cancel = &ts_interrupted, .words = args->words + 1, .word_count = args->word_count - 1};
+    ts_lua_options options = {.cancel = &ts_interrupted,
+                              .words = args->words + 1,
+                              .word_count = args->word_count - 1,
+                              .warnings = {on_warning, &self}};
     lua_State *L = NULL;
     TS_TRY(ts_lua_open(&options, &L, err));
     char *script = copy_script(args->words[0]);

@@ -198,7 +198,7 @@ static ts_status tune(const ts_args *args, lua_State *L, tuning *t, ts_error *er
         ts_lua_load_chip(L, ts_args_text(args, "chip", NULL), t->settings, t->setting_count, &t->chip, err));
     TS_TRY(ts_args_model(args, args->words[0], L, &t->graph, err));
     if (ts_schedule_format_warning(&t->chip, t->graph, err))
-        fprintf(stderr, "tilescout: warning: %s\n", err->message);
+        ts_print_warning(NULL, err->message);
     TS_TRY(schedule_and_store(args, t, err));
     return ts_args_flag(args, "json") ? print_json(t, err) : print_report(t, args->arena, err);
 }
@@ -209,7 +209,8 @@ static ts_status run(const ts_args *args, ts_error *err) {
     if (!t)
         return TS_NO_MEMORY(err);
     TS_TRY(read_options(args, t, err));
-    TS_TRY(ts_lua_open(&(ts_lua_options){.cancel = &ts_interrupted}, &L, err));
+    TS_TRY(
+        ts_lua_open(&(ts_lua_options){.cancel = &ts_interrupted, .warnings = {ts_print_warning}}, &L, err));
     ts_status status = tune(args, L, t, err);
     ts_lua_close(L);
     return status;

@@ -16,6 +16,7 @@ enum { INSTRUCTIONS_BETWEEN_CHECKS = 10000, PLACE_BYTES = 1024, MAX_FRAMES_SEARC
 typedef struct {
     size_t used_bytes, limit_bytes;
     const atomic_bool *cancel;
+    ts_warning_sink warnings;
     /* Lua errors are strings, so that scripts can catch and print them. The last one raised from C is kept
      * here, to get its code back when it arrives. */
     ts_error raised;
@@ -80,6 +81,10 @@ static void watch(lua_State *L, lua_Debug *event) {
 
 const atomic_bool *ts_lua_cancel_flag(lua_State *L) {
     return host_of(L)->cancel;
+}
+
+const ts_warning_sink *ts_lua_warnings(lua_State *L) {
+    return &host_of(L)->warnings;
 }
 
 const char *ts_lua_push_place(lua_State *L) {
@@ -317,6 +322,7 @@ ts_status ts_lua_open(const ts_lua_options *options, lua_State **out, ts_error *
         return TS_NO_MEMORY(err);
     self->limit_bytes = chosen.memory_bytes ? chosen.memory_bytes : TS_LUA_MEMORY_BYTES;
     self->cancel = chosen.cancel;
+    self->warnings = chosen.warnings;
     lua_State *L = lua_newstate(allocate, self);
     if (!L) {
         free(self);

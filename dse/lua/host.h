@@ -7,6 +7,7 @@
 #define TS_DSE_LUA_HOST_H
 
 #include "base/arena.h"
+#include "base/warning.h"
 #include "dse/lua/embedded.h"
 
 #include <lauxlib.h>
@@ -21,6 +22,7 @@ typedef struct {
     const atomic_bool *cancel; /* may be NULL; once true, running Lua code fails with TS_ECANCELLED */
     const char *const *words;  /* the NAME=VALUE words that become ts.args, whose values are strings */
     int word_count;
+    ts_warning_sink warnings;
 } ts_lua_options;
 
 /* Makes a state in which `require "tilescout"` works. `options` may be NULL. TS_EUSAGE: a bad word. */
@@ -29,6 +31,9 @@ void ts_lua_close(lua_State *L); /* takes NULL too */
 
 /* The `cancel` of the options, for bindings that start long work. */
 const atomic_bool *ts_lua_cancel_flag(lua_State *L);
+
+/* The `warnings` of the options. */
+const ts_warning_sink *ts_lua_warnings(lua_State *L);
 
 /* Calls `body` on an empty stack of its own, which is dropped afterwards. If it raises, the message starts
  * with the script's file and line, the code is that given to ts_lua_raise (else TS_EINPUT, TS_ENOMEM or

@@ -4,6 +4,7 @@
 #include "dse/lua/fields.h"
 #include "dse/lua/graph.h"
 #include "dse/lua/modules.h"
+#include "workload/csv/csv.h"
 #include "workload/onnx/onnx.h"
 #include "workload/single_op.h"
 
@@ -92,10 +93,11 @@ static _Noreturn void refuse_model(lua_State *L, const char *model) {
     const char *names[MAX_BUILT_IN_MODELS];
     int count = ts_embedded_names(TS_FOLDER_MODELS, names, TS_COUNT_OF(names));
     ts_error err;
-    ts_error_set(&err, TS_EINPUT,
-                 "the model '%s' is not a .onnx or .lua file, a single op such as matmul:m=64,n=64,k=64, or "
-                 "a built-in name",
-                 model);
+    ts_error_set(
+        &err, TS_EINPUT,
+        "the model '%s' is not a .onnx, .csv or .lua file, a single op such as matmul:m=64,n=64,k=64, or "
+        "a built-in name",
+        model);
     ts_error_suggest(&err, model, names, count);
     ts_lua_raise(L, &err);
 }
@@ -112,6 +114,8 @@ static void push_in_own_formats(lua_State *L, const char *model, const ts_model_
         run_model(L, model, sizes);
     } else if (has_extension(model, ".onnx")) {
         status = ts_onnx_load(model, sizes, ts_lua_push_new_graph(L), &err);
+    } else if (has_extension(model, ".csv") || has_extension(model, ".tsv")) {
+        status = ts_csv_load(model, sizes, ts_lua_warnings(L), ts_lua_push_new_graph(L), &err);
     } else if (strchr(model, ':')) {
         status = ts_single_op_load(model, sizes, ts_lua_push_new_graph(L), &err);
     } else {

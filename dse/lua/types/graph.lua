@@ -229,7 +229,7 @@ local ts = {}
 ---@return ts.Graph
 function ts.graph(name, body) end
 
----Loads a .onnx or .lua file, a built-in model or a single op, or gives a graph other formats.
+---Loads a .onnx, .csv or .lua file, a built-in model or a single op, or gives a graph other formats.
 ---@param model string|ts.Graph
 ---@param options? ts.LoadOptions
 ---@return ts.Graph
