@@ -3,6 +3,7 @@
 # make test       installs missing packages, builds, and runs the tests; ONLY=chip picks files by name
 # make test-asan  the tests under ASan and UBSan; test-tsan, under TSan; test-docs, the examples in the docs
 # make lint       formatting, static analysis and the order of the folders
+# make fuzz       fuzzes the ONNX, CSV and unit parsers, each for FUZZ_SECONDS=600; ONLY=csv picks one
 # make bench      the benchmarks
 
 BUILD ?= build
@@ -106,6 +107,6 @@ bench: $(BUILD)/tilescout
 clean:
 	rm -rf $(BUILD)
 
-include scripts/build/lint.mk
+include scripts/build/fuzz.mk scripts/build/lint.mk
 
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

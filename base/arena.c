@@ -7,7 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define CLANG_ADDRESS_SANITIZER
+#endif
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || defined(CLANG_ADDRESS_SANITIZER)
 enum { BLOCK_BYTES = 0 }; /* a block for each allocation lets ASan see an overrun */
 #else
 enum { BLOCK_BYTES = 32 * 1024 };

@@ -1,5 +1,5 @@
 #!/bin/sh
-# packages.sh check|install build|test|lint
+# packages.sh check|install build|test|lint|fuzz
 #
 # Finds the system packages that a job lacks. `check` names them and fails. `install` installs them on Debian
 # and Ubuntu, saying so first, and elsewhere does as `check` does.
@@ -25,6 +25,11 @@ has_lua() {
     pkg-config --exists lua5.4 || pkg-config --exists 'lua >= 5.4' 'lua < 5.5'
 }
 
+has_libfuzzer() {
+    echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+        "${FUZZ_CC:-clang}" -fsanitize=fuzzer,address,undefined -x c - -o /dev/null
+}
+
 need 'gcc libc6-dev' gcc gcc has_compiler
 need pkg-config pkgconf pkgconf command -v pkg-config
 need liblua5.4-dev lua-devel lua@5.4 has_lua
@@ -43,6 +48,9 @@ if [ "$job" = lint ]; then
     need lua-check luarocks luacheck command -v luacheck
     need shellcheck ShellCheck shellcheck command -v shellcheck
     need python3-venv python3 python python3 -c 'import ensurepip, venv'
+fi
+if [ "$job" = fuzz ]; then
+    need 'clang libclang-rt-dev' 'clang compiler-rt' llvm has_libfuzzer
 fi
 [ -n "$apt" ] || exit 0
 
