@@ -112,6 +112,7 @@ static void check_leaf(const peaks *path) {
     for (int level = 0; level < target.depth; level++)
         require_below("bytes held", path->held[level], (double)cost.held[level], &mapping);
     test_census_note("a bound that meets the price", ts_whole_cycles(path->cycles) == cost.cycles);
+    test_census_note("the outermost keep chosen first", tree.starts_outermost);
     test_census_note("an overflow", path->overflows);
     test_census_note("two fanouts", layout.batch.fanout_count > 1);
     test_census_note("windows on the output", c.problem.operands[TS_OUTPUT].window_count > 0);

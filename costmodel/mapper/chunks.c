@@ -14,8 +14,7 @@ static int64_t multiple_at_most(int64_t whole, int64_t unit, int64_t limit) {
     return unit * ts_ceil_div(units, trips);
 }
 
-/* The largest size up to `limit`, or 0. */
-static int64_t size_at_most(const ts_chunk_sizes *sizes, int64_t limit) {
+int64_t ts_chunk_at_most(const ts_chunk_sizes *sizes, int64_t limit) {
     if (limit >= sizes->whole)
         return sizes->whole;
     int64_t size = multiple_at_most(sizes->whole, sizes->unit, limit);
@@ -30,7 +29,7 @@ int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_size_range range, ts_size_ra
     assert(range.least > 0);
     int count = 0;
     int64_t least = range.least;
-    int64_t most = size_at_most(sizes, range.most);
+    int64_t most = ts_chunk_at_most(sizes, range.most);
     while (most >= least) {
         int left = TS_LANES - count;
         int64_t floor = most;
@@ -44,8 +43,8 @@ int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_size_range range, ts_size_ra
                 ratio = sqrt(ratio);
             floor = ts_min(most, (int64_t)((double)most / ratio) + 1);
         }
-        int64_t second = size_at_most(sizes, most - 1);
-        int64_t next = second < floor ? second : size_at_most(sizes, floor - 1);
+        int64_t second = ts_chunk_at_most(sizes, most - 1);
+        int64_t next = second < floor ? second : ts_chunk_at_most(sizes, floor - 1);
         out[count++] = (ts_size_range){.least = second < floor ? most : floor, .most = most};
         most = next;
     }

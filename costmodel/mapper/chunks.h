@@ -22,6 +22,9 @@ typedef struct {
     bool exact;    /* sizes must divide `whole` */
 } ts_chunk_sizes;
 
+/* The largest size up to `limit`, or 0. */
+int64_t ts_chunk_at_most(const ts_chunk_sizes *sizes, int64_t limit);
+
 /* Covers the sizes in a range with up to TS_LANES ranges of about equal ratio, largest first. */
 int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_size_range range, ts_size_range *out);
 

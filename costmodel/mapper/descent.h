@@ -3,14 +3,8 @@
 #ifndef TS_COSTMODEL_MAPPER_DESCENT_H
 #define TS_COSTMODEL_MAPPER_DESCENT_H
 
-#include "costmodel/mapper/layout.h"
 #include "costmodel/mapper/score.h"
-
-/* A plan whose loops are given by their trips, which survive a change of splits or of order. */
-typedef struct {
-    int64_t trips[TS_MAX_KEEPS][TS_MAX_DIMS]; /* of the loops just above each keep */
-    ts_plan plan;
-} ts_sketch;
+#include "costmodel/mapper/sketch.h"
 
 typedef struct {
     ts_layout *layout;
@@ -23,15 +17,22 @@ typedef struct {
     int lane_count;
     ts_score score, true_score; /* of the leader; the first is what the descent goes by */
     bool fits, has_moved;
+    bool is_cramped, leader_is_cramped; /* it fills more than half of some memory */
 } ts_descent;
 
 typedef struct {
     const ts_plan *plan; /* may be for other homes; NULL for one with no loops or splits */
     uint64_t shake;      /* unless 0, picks a fanout whose splits are first thrown away */
+    bool reshuffles;     /* `shake` also picks a new chain of keeps */
 } ts_start;
 
 /* Stops at a local optimum, or after about `step_limit` steps. Returns the plan reached, or NULL if it does
  * not fit. Leaves the batch dirty. */
 const ts_plan *ts_descend(ts_descent *descent, ts_start start, int64_t step_limit);
+
+/* For the moves: a copy of the current sketch to change, and then the dimensions changed, or TS_EVERYTHING if
+ * the chain was. */
+ts_sketch *ts_descent_begin(ts_descent *descent);
+void ts_descent_propose(ts_descent *descent, ts_dim_set changed);
 
 #endif

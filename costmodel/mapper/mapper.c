@@ -15,13 +15,13 @@ static const double TOLERANCES[] = {0.3, 0.1, 0.03, 0.01, 0.002, 0};
 /* Steps for the warm-up and for the tree. A problem whose like has been searched before starts from that
  * result, and gets `repeat_steps` in the tree. */
 static const struct {
-    int64_t warm_up_steps, tree_steps, repeat_steps;
+    int64_t warm_up_steps, reuse_steps, tree_steps, repeat_steps;
     int first_pass;
 } EFFORTS[TS_EFFORT_COUNT] = {
-    [TS_EFFORT_QUICK] = {60, 50, 10, 0},
-    [TS_EFFORT_NORMAL] = {300, 150, 20, 1},
-    [TS_EFFORT_HIGH] = {3000, 30000, 10000, 1},
-    [TS_EFFORT_EXACT] = {2000, 20000000, 20000000, 5},
+    [TS_EFFORT_QUICK] = {60, 2000, 50, 10, 0},
+    [TS_EFFORT_NORMAL] = {300, 16000, 150, 20, 1},
+    [TS_EFFORT_HIGH] = {3000, 100000, 30000, 10000, 1},
+    [TS_EFFORT_EXACT] = {2000, 100000, 20000000, 20000000, 5},
 };
 
 /* Steps after which a search makes concessions; see search.c. */
@@ -112,15 +112,16 @@ static int64_t warm_up(ts_mapper *mapper) {
     const ts_map_request *request = mapper->request;
     if (request->pins)
         return ts_max(LEAST_PINNED_STEPS, EFFORTS[request->effort].tree_steps);
-    if (request->hints && ts_has(request->hints->searched, request->objective)) {
+    bool is_repeat = request->hints && ts_has(request->hints->searched, request->objective);
+    if (is_repeat)
         ts_warm_up_from_hints(mapper);
-        if (isfinite(mapper->best.first))
-            return EFFORTS[request->effort].repeat_steps;
-    }
-    ts_warm_up_widely(mapper, EFFORTS[request->effort].warm_up_steps);
+    is_repeat &= isfinite(mapper->best.first);
+    if (!is_repeat)
+        ts_warm_up_widely(mapper, EFFORTS[request->effort].warm_up_steps);
+    ts_warm_up_for_reuse(mapper, EFFORTS[request->effort].reuse_steps / (is_repeat ? 8 : 1));
     if (request->hints)
         request->hints->searched |= 1U << request->objective;
-    return EFFORTS[request->effort].tree_steps;
+    return is_repeat ? EFFORTS[request->effort].repeat_steps : EFFORTS[request->effort].tree_steps;
 }
 
 /* Returns the bound that it proved. */

@@ -1,7 +1,10 @@
 #include "costmodel/mapper/tree.h"
 
 #include "base/checked.h"
+#include "costmodel/mapper/outermost.h"
 #include "costmodel/mapper/symmetry.h"
+
+#include <math.h>
 
 static const ts_level_pins NO_PINS;
 
@@ -33,6 +36,7 @@ ts_cursor ts_tree_root(ts_tree *tree, ts_layout *layout) {
         cursor.open[o] = layout->may_keep[o];
     TS_FOR_EACH(d, problem_of(tree)->live)
         tree->plan.shares[d] = problem_of(tree)->dims[d].extent;
+    tree->starts_outermost = ts_outermost_matters(layout);
     tree->leader = tree->mirror = -1;
     for (int i = layout->dim_count - 1; i > 0 && tree->mirror < 0 && !layout->pins; i--) {
         if (ts_dims_mirror(layout->target, layout->dims[i - 1], layout->dims[i])) {
@@ -74,7 +78,12 @@ ts_question ts_tree_ask(ts_tree *tree, const ts_cursor *cursor) {
     tree->plan.keep_count = cursor->placed;
     if (cursor->splits < layout->dim_count * fanouts)
         return (ts_question){TS_CHOOSE_WAYS, layout->dims[cursor->splits / fanouts], INT64_MAX};
-    int dim = cursor->placed ? widest_chunk(tree, cursor->placed - 1) : -1;
+    if (tree->starts_outermost && !cursor->top.buffers)
+        return (ts_question){TS_CHOOSE_TOP, 0, 0};
+    int dim = tree->starts_outermost && !cursor->placed ? ts_outermost_vague_dim(tree, cursor) : -1;
+    if (dim >= 0)
+        return (ts_question){TS_CHOOSE_TOP_TRIPS, dim, 0};
+    dim = cursor->placed ? widest_chunk(tree, cursor->placed - 1) : -1;
     if (dim >= 0)
         return (ts_question){TS_CHOOSE_CHUNK, dim, 0};
     unsigned open = 0;
@@ -120,8 +129,14 @@ static int list_ways(const ts_tree *tree, const ts_cursor *cursor, ts_question *
 static int list_tile_counts(const ts_tree *tree, ts_choice *out) {
     int64_t least = (int64_t)value_of(tree, TS_ROW_FEWEST_TILES);
     int64_t most = 1;
-    TS_FOR_EACH(d, problem_of(tree)->live)
-        most *= tree->plan.shares[d];
+    int64_t fewest = 1;
+    TS_FOR_EACH(d, problem_of(tree)->live) {
+        int64_t share = tree->plan.shares[d];
+        most *= share;
+        fewest *=
+            ts_ceil_div(share, (int64_t)fmin(value_of(tree, TS_ROW_ENGINE + TS_ROW_MOST + d), (double)share));
+    }
+    least = ts_max(least, fewest);
     for (int count = 1;; count++) {
         bool is_last = count == TS_LANES || least / 5 * 2 + 1 > most - least;
         out[count - 1] =
@@ -166,7 +181,7 @@ static ts_chunk_sizes chunk_sizes(const ts_tree *tree, int keep, int level, int 
     return sizes;
 }
 
-/* The range of a new keep's chunk; empty if the pins rule the keep out. */
+/* The range of a new keep's chunk; empty if the pins or the outermost keep rule the keep out. */
 static ts_size_range first_range(const ts_tree *tree, int keep, ts_choice choice, int dim) {
     const ts_problem *problem = problem_of(tree);
     ts_chunk_sizes sizes = chunk_sizes(tree, keep, choice.level, dim);
@@ -175,6 +190,12 @@ static ts_size_range first_range(const ts_tree *tree, int keep, ts_choice choice
         keep == 0 || (opens_level && tree->layout->pins) ||
         ts_has(ts_loops_between(problem, &tree->plan.keeps[keep - 1], choice.level, choice.operand), dim);
     ts_size_range range = {sizes.unit, may_grow ? sizes.whole : sizes.unit};
+    if (tree->starts_outermost) {
+        int row = tree->layout->batch.keep_rows[choice.level][choice.operand];
+        int64_t limit = (int64_t)fmin(value_of(tree, row + TS_ROW_MOST + dim), (double)range.most);
+        return (ts_size_range){ts_max(range.least, (int64_t)value_of(tree, row + TS_ROW_LEAST + dim)),
+                               ts_chunk_at_most(&sizes, limit)};
+    }
     int64_t pinned = tree->layout->pins ? pinned_chunk(tree, choice.level, dim) : 0;
     if (!pinned || !(opens_level || ts_has(problem->operands[choice.operand].dims, dim)))
         return range;
@@ -228,6 +249,10 @@ static bool are_inseparable(const ts_tree *tree, const ts_cursor *cursor, int le
     return !problem->coupled;
 }
 
+static bool is_top(const ts_cursor *cursor, ts_choice choice) {
+    return cursor->top.buffers && cursor->top.level == choice.level && cursor->top.operand == choice.operand;
+}
+
 static bool may_come_next(const ts_tree *tree, const ts_cursor *cursor, ts_choice choice) {
     const ts_problem *problem = problem_of(tree);
     const uint16_t *must = tree->layout->must_keep;
@@ -239,11 +264,12 @@ static bool may_come_next(const ts_tree *tree, const ts_cursor *cursor, ts_choic
             bool is_twin =
                 o < choice.operand && level == choice.level && are_inseparable(tree, cursor, level);
             bool passes_a_pin = cursor->placed == 0 && tree->layout->pins && level > choice.level;
-            if (is_twin || passes_a_pin || !may_be_late(tree, cursor->placed, level, o))
+            if (is_twin || passes_a_pin || is_top(cursor, choice) ||
+                !may_be_late(tree, cursor->placed, level, o))
                 return false;
         }
     }
-    TS_FOR_EACH(d, tree->layout->pins ? problem->live : 0) {
+    TS_FOR_EACH(d, tree->layout->pins || tree->starts_outermost ? problem->live : 0) {
         ts_size_range range = first_range(tree, cursor->placed, choice, d);
         if (range.least > range.most)
             return false;
@@ -258,7 +284,7 @@ static int list_keeps(const ts_tree *tree, const ts_cursor *cursor, ts_choice *o
     int count = 0;
     for (int o = 0; o < problem_of(tree)->operand_count; o++)
         owed |= cursor->open[o] & tree->layout->must_keep[o];
-    if (!owed)
+    if (!owed && !cursor->top.buffers)
         out[count++] = (ts_choice){.buffers = 0};
     for (int o = 0; o < problem_of(tree)->operand_count; o++) {
         TS_FOR_EACH(level, cursor->open[o]) {
@@ -268,7 +294,7 @@ static int list_keeps(const ts_tree *tree, const ts_cursor *cursor, ts_choice *o
             if (!ts_has(known, level))
                 roomy |= (unsigned)is_roomy(tree, level) << level;
             known |= 1U << level;
-            int pinned = pins_at(tree, level)->buffers;
+            int pinned = is_top(cursor, choice) ? cursor->top.buffers : pins_at(tree, level)->buffers;
             choice.buffers = (int16_t)(pinned ? pinned : tree->layout->most_buffers);
             out[count++] = choice;
             choice.buffers = 1;
@@ -300,6 +326,8 @@ static int list_chunks(const ts_tree *tree, int keep, int dim, ts_choice *out) {
 int ts_tree_choices(const ts_tree *tree, const ts_cursor *cursor, ts_question *question, ts_choice *out) {
     if (question->kind == TS_CHOOSE_WAYS)
         return list_ways(tree, cursor, question, out);
+    if (question->kind == TS_CHOOSE_TOP || question->kind == TS_CHOOSE_TOP_TRIPS)
+        return ts_outermost_choices(tree, cursor, *question, out);
     if (question->kind == TS_CHOOSE_TILES)
         return list_tile_counts(tree, out);
     if (question->kind == TS_CHOOSE_KEEP)
@@ -324,17 +352,18 @@ static int write_chunk(const ts_tree *tree, const ts_cursor *cursor, int level, 
         return count;
     for (int o = 0; o < problem_of(tree)->operand_count; o++) {
         unsigned owed = cursor->open[o] & layout->must_keep[o];
-        TS_FOR_EACH(outer, cursor->open[o])
-            if (o == operand || owed >> outer)
-                out[count++] =
-                    (ts_write){layout->batch.keep_rows[outer][o] + TS_ROW_LEAST + dim, (double)range.least};
+        TS_FOR_EACH(outer, cursor->open[o]) {
+            int least_row = layout->batch.keep_rows[outer][o] + TS_ROW_LEAST + dim;
+            if ((o == operand || owed >> outer) && value_of(tree, least_row) < (double)range.least)
+                out[count++] = (ts_write){least_row, (double)range.least};
+        }
     }
     return count;
 }
 
-/* A keep closes its operand's levels from its own inwards, and "no more" closes all. */
+/* A keep closes its operand's levels from its own inwards, and the outermost or "no more" closes all. */
 static ts_cursor after_keep(ts_cursor cursor, ts_choice choice) {
-    for (int o = 0; o < TS_MAX_OPERANDS && choice.buffers == 0; o++)
+    for (int o = 0; o < TS_MAX_OPERANDS && (choice.buffers == 0 || is_top(&cursor, choice)); o++)
         cursor.open[o] = 0;
     cursor.open[choice.operand] &= (1U << choice.level) - 1;
     cursor.placed += choice.buffers > 0;
@@ -369,6 +398,8 @@ int ts_tree_writes(const ts_tree *tree, const ts_cursor *cursor, ts_question que
         const ts_plan_keep *keep = &tree->plan.keeps[cursor->placed - 1];
         return write_chunk(tree, cursor, keep->level, keep->operand, question.dim, choice.range, out);
     }
+    if (question.kind == TS_CHOOSE_TOP || question.kind == TS_CHOOSE_TOP_TRIPS)
+        return ts_outermost_writes(tree, cursor, question, choice, out);
     if (question.kind == TS_CHOOSE_TILES) {
         out[0] = (ts_write){TS_ROW_FEWEST_TILES, (double)choice.range.least};
         out[1] = (ts_write){TS_ROW_MOST_TILES, (double)choice.range.most};
@@ -387,6 +418,10 @@ ts_cursor ts_tree_descend(ts_tree *tree, ts_cursor cursor, ts_question question,
         int f = cursor.splits++ % tree->layout->batch.fanout_count;
         tree->plan.ways[f][question.dim] = (int32_t)choice.range.most;
         tree->plan.shares[question.dim] = extent_under(tree, question.dim, f + 1);
+    }
+    if (question.kind == TS_CHOOSE_TOP) {
+        cursor.top = choice;
+        cursor.open[choice.operand] &= ~((1U << choice.level) - 1);
     }
     if (question.kind != TS_CHOOSE_KEEP)
         return cursor;

@@ -1,23 +1,31 @@
 /* The mapspace as a tree of choices; docs/model.md says what it holds.
  *
- * First come the splits, a dimension at a time, and roughly how many tiles the engine runs. Then the keeps,
- * from the innermost outwards: which is next and with how many buffers, and then its chunks, by narrowing a
- * range for each dimension. */
+ * First come the splits, a dimension at a time, perhaps the outermost keep (outermost.h), and roughly how
+ * many tiles the engine runs. Then the keeps, from the innermost outwards: which is next and with how many
+ * buffers, and then its chunks, by narrowing a range for each dimension. */
 #ifndef TS_COSTMODEL_MAPPER_TREE_H
 #define TS_COSTMODEL_MAPPER_TREE_H
 
 #include "costmodel/mapper/chunks.h"
 #include "costmodel/mapper/layout.h"
 
+typedef struct {
+    ts_size_range range;             /* of ways, tiles or chunks */
+    int16_t level, operand, buffers; /* of a keep; no buffers stands for no more keeps */
+} ts_choice;
+
 /* How far down the tree a node is. */
 typedef struct {
     int splits;                     /* chosen so far */
     int placed;                     /* keeps */
     uint16_t open[TS_MAX_OPERANDS]; /* a bit for each level that may still keep the operand */
+    ts_choice top;                  /* the outermost keep if it was chosen first; else it has no buffers */
 } ts_cursor;
 
 typedef enum {
     TS_CHOOSE_WAYS,
+    TS_CHOOSE_TOP,
+    TS_CHOOSE_TOP_TRIPS,
     TS_CHOOSE_TILES,
     TS_CHOOSE_KEEP,
     TS_CHOOSE_CHUNK,
@@ -31,11 +39,6 @@ typedef struct {
 } ts_question;
 
 typedef struct {
-    ts_size_range range;             /* of ways, tiles or chunks */
-    int16_t level, operand, buffers; /* of a keep; no buffers stands for no more keeps */
-} ts_choice;
-
-typedef struct {
     int row;
     double value;
 } ts_write;
@@ -46,6 +49,7 @@ typedef struct {
     ts_layout *layout;  /* between calls, every lane of its batch holds the current node */
     ts_plan plan;       /* as far as it is settled */
     int leader, mirror; /* two dimensions that cannot be told apart, or -1: the second is never split more */
+    bool starts_outermost;
 } ts_tree;
 
 /* The layout has every choice open. */

@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-enum { STEPS_OF_A_DESCENT = 1000 }; /* far more than one takes */
+enum { STEPS_OF_A_DESCENT = 2000 }; /* more than one takes */
+
+static const double LARGE_OP_POINTS = 0x1p32;
 
 /* A hint for the objective, or failing that for another. */
 static const ts_plan *hint_for(const ts_mapper *mapper, int binding) {
@@ -56,7 +58,7 @@ void ts_warm_up_widely(ts_mapper *mapper, int64_t step_limit) {
                 (mapper->result->steps >= step_limit && (has_best || round > 0)) || (round > 0 && !has_best))
                 continue;
             tried++;
-            ts_start start = {round ? &mapper->best_plan : hint_for(mapper, root->binding), 0};
+            ts_start start = {.plan = round ? &mapper->best_plan : hint_for(mapper, root->binding)};
             if (round > 1 || (round == 1 && root->binding == mapper->best_binding))
                 start.shake = ts_hash_word((uint64_t)round, (uint64_t)root->binding) | 1;
             const ts_plan *plan = descend(mapper, root->binding, start, STEPS_OF_A_DESCENT);
@@ -68,6 +70,37 @@ void ts_warm_up_widely(ts_mapper *mapper, int64_t step_limit) {
     }
 }
 
+static bool best_refetches(const ts_mapper *mapper) {
+    const ts_map_request *request = mapper->request;
+    double needed = 0;
+    for (int o = 0; o < request->problem->operand_count; o++)
+        if (request->chip->levels[request->placement->homes[o]].memory.is_dram)
+            needed +=
+                (double)request->problem->operands[o].elements * request->problem->operands[o].element_bytes;
+    return mapper->result->cost.dram_bytes > 1.1 * needed;
+}
+
+void ts_warm_up_for_reuse(ts_mapper *mapper, int64_t most_steps) {
+    const ts_root *first = mapper->roots;
+    int engine = mapper->bindings[first->binding].engine;
+    if (isinf(mapper->best.first))
+        return;
+    double share = fmax((double)mapper->request->problem->points / LARGE_OP_POINTS,
+                        best_refetches(mapper) ? 1.0 / 16 : 0);
+    int64_t step_limit = (int64_t)((double)most_steps * fmin(share, 1));
+    for (int round = 0; mapper->result->steps < step_limit &&
+                        mapper->best.first > 1.02 * first->bound.first && is_promising(mapper, first);
+         round++) {
+        const ts_root *root = &mapper->roots[round / 2 % mapper->root_count];
+        int binding = round % 2 && is_promising(mapper, root) ? root->binding : mapper->best_binding;
+        ts_start start = {&mapper->best_plan, ts_hash_word((uint64_t)round, 0) | 1, round % 4 != 3};
+        descend(mapper, mapper->bindings[binding].engine == engine ? binding : first->binding, start,
+                STEPS_OF_A_DESCENT);
+        mapper->result->steps++; /* even if the start was no plan at all */
+        leave_hint(mapper, mapper->best_binding, &mapper->best_plan);
+    }
+}
+
 void ts_warm_up_from_hints(ts_mapper *mapper) {
     int leader = -1;
     ts_score best = {INFINITY, INFINITY};
@@ -75,17 +108,17 @@ void ts_warm_up_from_hints(ts_mapper *mapper) {
         const ts_plan *hint = hint_for(mapper, root->binding);
         if (!hint)
             continue;
-        descend(mapper, root->binding, (ts_start){hint, 0}, 0);
+        descend(mapper, root->binding, (ts_start){.plan = hint}, 0);
         if (ts_is_better(mapper->descent.score, best)) {
             leader = root->binding;
             best = mapper->descent.score;
         }
     }
     if (leader >= 0)
-        descend(mapper, leader, (ts_start){hint_for(mapper, leader), 0}, STEPS_OF_A_DESCENT);
+        descend(mapper, leader, (ts_start){.plan = hint_for(mapper, leader)}, STEPS_OF_A_DESCENT);
 }
 
 void ts_polish(ts_mapper *mapper) {
-    descend(mapper, mapper->best_binding, (ts_start){&mapper->best_plan, 0}, STEPS_OF_A_DESCENT);
+    descend(mapper, mapper->best_binding, (ts_start){.plan = &mapper->best_plan}, STEPS_OF_A_DESCENT);
     leave_hint(mapper, mapper->best_binding, &mapper->best_plan);
 }

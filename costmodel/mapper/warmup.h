@@ -8,6 +8,10 @@
  * has taken `step_limit` steps. */
 void ts_warm_up_widely(ts_mapper *mapper, int64_t step_limit);
 
+/* Tries other chains of keeps while the best is well above the bound. In a large op what stays on chip
+ * matters most, and no one move changes it. A smaller op gets a smaller part of `most_steps`. */
+void ts_warm_up_for_reuse(ts_mapper *mapper, int64_t most_steps);
+
 /* Starts only from the hint that looks best as it is. */
 void ts_warm_up_from_hints(ts_mapper *mapper);
 

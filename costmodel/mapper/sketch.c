@@ -1,0 +1,174 @@
+#include "costmodel/mapper/sketch.h"
+
+#include "base/checked.h"
+
+#include <string.h>
+
+void ts_sketch_copy(ts_sketch *to, const ts_sketch *from) {
+    memcpy(to->trips, from->trips, (size_t)from->plan.keep_count * sizeof *from->trips);
+    memcpy(&to->plan, &from->plan, ts_plan_bytes(&from->plan));
+}
+
+ts_dim_set ts_loops_above(const ts_layout *layout, const ts_plan *plan, int keep) {
+    const ts_plan_keep *outer = &plan->keeps[keep + 1];
+    if (keep == plan->keep_count - 1)
+        return layout->target->problem->live;
+    return ts_loops_between(layout->target->problem, &plan->keeps[keep], outer->level, outer->operand);
+}
+
+static void settle_splits(const ts_layout *layout, ts_plan *plan, int dim) {
+    int64_t extent = layout->target->problem->dims[dim].extent;
+    for (int f = 0; f < layout->batch.fanout_count; f++) {
+        if (plan->ways[f][dim] > 1) {
+            int64_t part = ts_ceil_div(extent, plan->ways[f][dim]);
+            plan->ways[f][dim] = (int32_t)ts_ceil_div(extent, part);
+            extent = part;
+        }
+    }
+    plan->shares[dim] = extent;
+}
+
+/* A loop that the mapspace has no place for moves outwards to the next that it has. */
+static void settle_chunks(const ts_layout *layout, ts_sketch *sketch, const ts_dim_set *allowed, int dim) {
+    ts_plan *plan = &sketch->plan;
+    int64_t share = plan->shares[dim];
+    int64_t grain = layout->grain[dim];
+    int64_t tiles[TS_MAX_KEEPS];
+    double outside = 1;
+    for (int k = plan->keep_count - 1; k >= 0; k--) {
+        outside *= sketch->trips[k][dim];
+        tiles[k] = outside < (double)share ? (int64_t)(outside + 0.5) : share;
+    }
+    int64_t chunk = 1;
+    for (int k = 0; k < plan->keep_count; k++) {
+        if (k == 0 || ts_has(allowed[k - 1], dim))
+            chunk = tiles[k] <= 1 ? share
+                                  : ts_min(share, chunk * ts_ceil_div(ts_ceil_div(share, chunk), tiles[k]));
+        if (k == 0 && chunk < share && chunk > grain / 2 && grain > 1) {
+            /* The nearest size that fills the engine's blocks, if that is near. */
+            int64_t blocks = ts_ceil_div(share, grain);
+            int64_t aligned = grain * ts_ceil_div(blocks, ts_ceil_div(blocks, ts_ceil_div(chunk, grain)));
+            int64_t trips = ts_ceil_div(share, chunk);
+            int64_t aligned_trips = ts_ceil_div(share, aligned);
+            if (aligned < share && (aligned_trips == trips || (trips > 8 && aligned_trips > trips / 2)))
+                chunk = aligned;
+        }
+        plan->keeps[k].chunks[dim] = chunk;
+    }
+}
+
+bool ts_sketch_settle(const ts_layout *layout, ts_sketch *sketch, ts_dim_set changed) {
+    const ts_problem *problem = layout->target->problem;
+    ts_plan *plan = &sketch->plan;
+    ts_dim_set allowed[TS_MAX_KEEPS];
+    int innermost[TS_MAX_OPERANDS] = {0}; /* the level of each operand's latest keep, plus 1 */
+    for (int k = 0; k < plan->keep_count; k++) {
+        ts_plan_keep *keep = &plan->keeps[k];
+        if (innermost[keep->operand] && keep->level >= innermost[keep->operand])
+            return false;
+        innermost[keep->operand] = keep->level + 1;
+        keep->loop_level = k == 0 ? keep->level : (int)ts_min(keep->level, keep[-1].loop_level);
+        allowed[k] = ts_loops_above(layout, plan, k);
+    }
+    TS_FOR_EACH(d, changed & problem->live) {
+        settle_splits(layout, plan, d);
+        settle_chunks(layout, sketch, allowed, d);
+    }
+    for (const ts_plan_keep *keep = plan->keeps; keep < plan->keeps + plan->keep_count; keep++) {
+        const ts_plan_keep *outer = keep->level == keep->loop_level ? keep : plan->keeps;
+        while (outer < keep && outer->level >= keep->level)
+            outer++;
+        TS_FOR_EACH(d, outer < keep ? problem->operands[keep->operand].dims : 0)
+            if (outer->chunks[d] != keep->chunks[d])
+                return false;
+    }
+    return true;
+}
+
+void ts_sketch_count_trips(const ts_layout *layout, ts_sketch *sketch) {
+    const ts_plan *plan = &sketch->plan;
+    TS_FOR_EACH(d, layout->target->problem->live) {
+        double outside = 1;
+        for (int k = plan->keep_count - 1; k >= 0; k--) {
+            double tiles = (double)ts_ceil_div(plan->shares[d], plan->keeps[k].chunks[d]);
+            sketch->trips[k][d] = tiles / outside;
+            outside = tiles;
+        }
+    }
+}
+
+/* Takes trips from the loops that lie in one direction from a keep, nearest first. Returns those that it got.
+ */
+static double take_trips(ts_sketch *sketch, int keep, int step, int dim, double wanted) {
+    double got = 1;
+    for (int k = keep; k >= 0 && k < sketch->plan.keep_count && got < wanted; k += step) {
+        double part = sketch->trips[k][dim] < wanted / got ? sketch->trips[k][dim] : wanted / got;
+        sketch->trips[k][dim] /= part;
+        got *= part;
+    }
+    return got;
+}
+
+void ts_sketch_scale(const ts_layout *layout, ts_sketch *sketch, int keep, int dim, double factor) {
+    if (factor < 1) {
+        sketch->trips[keep][dim] /= factor;
+        take_trips(sketch, keep - 1, -1, dim, 1 / factor);
+        return;
+    }
+    int inner = keep - 1;
+    while (inner >= 0 && !ts_has(ts_loops_above(layout, &sketch->plan, inner), dim))
+        inner--;
+    double got = take_trips(sketch, keep, 1, dim, factor);
+    if (inner >= 0)
+        sketch->trips[inner][dim] *= got;
+}
+
+void ts_sketch_remove(const ts_layout *layout, ts_sketch *sketch, int at) {
+    ts_plan *plan = &sketch->plan;
+    size_t after = (size_t)(--plan->keep_count - at);
+    TS_FOR_EACH(d, plan->keep_count ? layout->target->problem->live : 0)
+        sketch->trips[at == 0 ? 1 : at - 1][d] *= sketch->trips[at][d];
+    memmove(&plan->keeps[at], &plan->keeps[at + 1], after * sizeof *plan->keeps);
+    memmove(sketch->trips[at], sketch->trips[at + 1], after * sizeof *sketch->trips);
+}
+
+void ts_sketch_insert(ts_sketch *sketch, int at, int level, int operand, int buffers) {
+    ts_plan *plan = &sketch->plan;
+    size_t after = (size_t)(plan->keep_count++ - at);
+    memmove(&plan->keeps[at + 1], &plan->keeps[at], after * sizeof *plan->keeps);
+    memmove(sketch->trips[at + 1], sketch->trips[at], after * sizeof *sketch->trips);
+    plan->keeps[at] = (ts_plan_keep){.level = level, .operand = operand, .buffers = buffers};
+    for (int d = 0; d < TS_MAX_DIMS; d++)
+        sketch->trips[at][d] = 1;
+}
+
+int ts_plan_find(const ts_plan *plan, int level, int operand) {
+    for (int k = 0; k < plan->keep_count; k++)
+        if (plan->keeps[k].level == level && plan->keeps[k].operand == operand)
+            return k;
+    return -1;
+}
+
+void ts_sketch_adopt(const ts_layout *layout, ts_sketch *sketch, const ts_plan *seed) {
+    const ts_problem *problem = layout->target->problem;
+    ts_plan *plan = &sketch->plan;
+    plan->keep_count = 0;
+    TS_FOR_EACH(d, problem->live) {
+        plan->shares[d] = problem->dims[d].extent;
+        for (int f = 0; f < layout->batch.fanout_count; f++)
+            plan->ways[f][d] = 1;
+    }
+    if (seed)
+        memcpy(plan, seed, ts_plan_bytes(seed));
+    ts_sketch_count_trips(layout, sketch);
+    for (int k = plan->keep_count - 1; k >= 0; k--)
+        if (!ts_has(layout->may_keep[plan->keeps[k].operand], plan->keeps[k].level))
+            ts_sketch_remove(layout, sketch, k);
+    for (int level = layout->target->depth - 1, at = 0; level >= 0; level--) {
+        while (at < plan->keep_count && plan->keeps[at].level >= level)
+            at++;
+        for (int o = 0; o < problem->operand_count; o++)
+            if (ts_has(layout->must_keep[o], level) && ts_plan_find(plan, level, o) < 0)
+                ts_sketch_insert(sketch, at++, level, o, layout->most_buffers);
+    }
+}
