@@ -11,6 +11,7 @@ typedef enum {
     TS_EINFEASIBLE, /* valid input, but the workload cannot run on this chip */
     TS_ECANCELLED,  /* the user interrupted */
     TS_EUSAGE,      /* the command line is malformed */
+    TS_EUNSUPPORTED, /* a valid part of a model that cannot be modelled; importers end with TS_EINPUT */
 } ts_status;
 
 enum { TS_MESSAGE_BYTES = 4096 };

@@ -87,6 +87,18 @@ ts_status ts_builder_output(ts_builder *b, int tensor, const char *name) {
     return TS_OK;
 }
 
+ts_status ts_builder_skip(ts_builder *b, ts_skipped_op op) {
+    ts_skipped_op *skipped = ts_arena_grow(&b->arena, b->skipped, (size_t)b->skipped_count, sizeof *skipped);
+    if (!skipped)
+        return TS_NO_MEMORY(b->err);
+    b->skipped = skipped;
+    skipped[b->skipped_count] = op;
+    if (!ts_skipped_op_copy_texts(&b->arena, &skipped[b->skipped_count]))
+        return TS_NO_MEMORY(b->err);
+    b->skipped_count++;
+    return TS_OK;
+}
+
 void ts_builder_free(ts_builder *b) {
     free(b->tensors);
     free(b->ops);
@@ -171,7 +183,7 @@ static ts_format result_format(const ts_builder *b, const ts_op *op, bool keeps_
 }
 
 static bool is_folded(const ts_builder *b, const ts_op *op, ts_shape shape) {
-    bool is_constant = true;
+    bool is_constant = op->kind != TS_OP_CONTRACTION || !b->runs_constant_products;
     bool is_empty = false;
     for (int i = 0; i < op->input_count; i++) {
         is_constant &= b->tensors[op->inputs[i].tensor].role == TS_ROLE_WEIGHT;

@@ -21,6 +21,9 @@ typedef struct {
     int layer_first_op;
     bool has_result_element;
     ts_element result_element;
+    bool runs_constant_products; /* a contraction of weights is an op like any other, and is not folded */
+    int skipped_count;
+    ts_skipped_op *skipped;
 } ts_builder;
 
 /* Starts a layer: what the user sees as one op. Its first op takes the name, and later ones "name/type".
@@ -36,6 +39,9 @@ ts_status ts_builder_name_result(ts_builder *b, int tensor, const char *name);
 
 /* Makes a tensor a result of the graph, under `name` unless that is NULL. */
 ts_status ts_builder_output(ts_builder *b, int tensor, const char *name);
+
+/* Notes an op of the model that is left out, which makes the graph partial. */
+ts_status ts_builder_skip(ts_builder *b, ts_skipped_op op);
 
 /* Writes a valid graph that shares nothing with the builder. Weights that no op reads are left out. */
 ts_status ts_builder_finish(const ts_builder *b, const char *name, ts_graph *out);

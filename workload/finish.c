@@ -73,6 +73,15 @@ static bool copy_ops(const ts_builder *b, const int *index_of, ts_graph *graph) 
     return graph->ops != NULL;
 }
 
+static bool copy_skipped(const ts_builder *b, ts_graph *graph) {
+    graph->skipped = ts_arena_copy(&graph->arena, b->skipped, (size_t)b->skipped_count, sizeof *b->skipped);
+    graph->skipped_count = b->skipped_count;
+    for (int s = 0; graph->skipped && s < graph->skipped_count; s++)
+        if (!ts_skipped_op_copy_texts(&graph->arena, &graph->skipped[s]))
+            return false;
+    return graph->skipped != NULL;
+}
+
 /* Copies the names into `arena`. The first to bear a name keeps it, and the next get "_2", "_3" and so on. */
 static bool make_unique(const char ***names, int count, ts_arena *arena, ts_arena *scratch) {
     ts_names last_suffix = {0};
@@ -119,7 +128,7 @@ static ts_status write_graph(const ts_builder *b, const char *name, ts_arena *sc
     int *index_of = TS_NEW(scratch, int, b->tensor_count);
     graph->name = ts_name_copy(&graph->arena, name);
     if (!index_of || !graph->name || !copy_tensors(b, index_of, graph) || !copy_ops(b, index_of, graph) ||
-        !name_parts(graph, scratch))
+        !copy_skipped(b, graph) || !name_parts(graph, scratch))
         return TS_NO_MEMORY(b->err);
     TS_TRY(count_params(b, scratch, &graph->params));
     return ts_graph_validate(graph, b->err);

@@ -1,6 +1,7 @@
 #include "workload/graph.h"
 
 #include "base/hash.h"
+#include "workload/names.h"
 
 #include <string.h>
 
@@ -19,6 +20,12 @@ const char *const ts_op_kind_names[TS_OP_KIND_COUNT] = {
     [TS_OP_SCATTER] = "scatter",
     [TS_OP_VIEW] = "view",
 };
+
+bool ts_skipped_op_copy_texts(ts_arena *arena, ts_skipped_op *op) {
+    *op = (ts_skipped_op){ts_name_copy(arena, op->name), ts_name_copy(arena, op->type),
+                          ts_name_copy(arena, op->reason)};
+    return op->name && op->type && op->reason;
+}
 
 static void mix(uint64_t *hash, int64_t value) {
     *hash = ts_hash_word(*hash, (uint64_t)value);
@@ -89,6 +96,11 @@ uint64_t ts_graph_hash(const ts_graph *graph) {
     mix(&hash, graph->op_count);
     for (int o = 0; o < graph->op_count; o++)
         mix_op(&hash, &graph->ops[o]);
+    for (int s = 0; s < graph->skipped_count; s++) {
+        mix_text(&hash, graph->skipped[s].name);
+        mix_text(&hash, graph->skipped[s].type);
+        mix_text(&hash, graph->skipped[s].reason);
+    }
     return hash;
 }
 

@@ -98,6 +98,11 @@ typedef struct {
     int64_t effective_macs; /* without the taps on padding and the points outside the band */
 } ts_op;
 
+/* An op of the model's file that the graph lacks. Each text is valid UTF-8. */
+typedef struct {
+    const char *name, *type, *reason;
+} ts_skipped_op;
+
 typedef struct {
     const char *name;
     int tensor_count, op_count;
@@ -105,12 +110,17 @@ typedef struct {
     ts_op *ops; /* every op comes after those that make its inputs */
     int64_t macs, effective_macs;
     int64_t params; /* elements of the weights that some op reads, as they were before folding */
+    int skipped_count; /* if not 0, the graph is partial, and whatever shows a figure of it must say so */
+    ts_skipped_op *skipped;
     ts_arena arena; /* owns all of the above */
 } ts_graph;
 
 /* Checks every rule in this file, and fills in the fields that follow from others: elements, bytes, producer,
  * points, macs and effective_macs. The message starts with a path such as "ops[3].inputs[0]". */
 ts_status ts_graph_validate(ts_graph *graph, ts_error *err);
+
+/* Replaces each text by a valid copy in the arena. False if memory runs out. */
+bool ts_skipped_op_copy_texts(ts_arena *arena, ts_skipped_op *op);
 
 /* Of the whole content, names included; the same on every machine. */
 uint64_t ts_graph_hash(const ts_graph *graph);

@@ -106,6 +106,8 @@ static ts_status reformat(ts_builder *b, const ts_graph *graph, const ts_model_f
     tensor_use *uses = TS_NEW(&b->arena, tensor_use, graph->tensor_count);
     b->tensors = ts_arena_copy(&b->arena, graph->tensors, (size_t)graph->tensor_count, sizeof *b->tensors);
     b->tensor_count = graph->tensor_count;
+    b->skipped = graph->skipped;
+    b->skipped_count = graph->skipped_count;
     b->ops = TS_NEW(&b->arena, ts_op, graph->op_count);
     if (!uses || !b->tensors || !b->ops)
         return TS_NO_MEMORY(b->err);

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     ts_model_sizes sizes;
     ts_model_formats formats;
+    bool skip_unknown; /* leave out the ONNX ops that are not supported */
 } ts_model_options;
 
 /* Reads the name of a number format. The message lists the valid ones. */

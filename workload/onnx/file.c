@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static ts_status parse_mapped(int file, const char *name, const ts_model_sizes *sizes, ts_graph *out,
+static ts_status parse_mapped(int file, const char *name, const ts_onnx_options *options, ts_graph *out,
                               ts_error *err) {
     struct stat about;
     if (fstat(file, &about) != 0 || !S_ISREG(about.st_mode))
@@ -21,12 +21,12 @@ static ts_status parse_mapped(int file, const char *name, const ts_model_sizes *
     void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (bytes == MAP_FAILED)
         return TS_FAIL(err, TS_EIO, "%s", strerror(errno));
-    ts_status status = ts_onnx_parse(bytes, size, name, sizes, out, err);
+    ts_status status = ts_onnx_parse_with(bytes, size, name, options, out, err);
     munmap(bytes, size);
     return status;
 }
 
-ts_status ts_onnx_load(const char *path, const ts_model_sizes *sizes, ts_graph *out, ts_error *err) {
+ts_status ts_onnx_load_with(const char *path, const ts_onnx_options *options, ts_graph *out, ts_error *err) {
     const char *slash = strrchr(path, '/');
     char name[NAME_MAX + 1];
     snprintf(name, sizeof name, "%s", slash ? slash + 1 : path);
@@ -36,7 +36,7 @@ ts_status ts_onnx_load(const char *path, const ts_model_sizes *sizes, ts_graph *
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not block */
     if (file < 0)
         return TS_FAIL(err, TS_EIO, "%s: %s", path, strerror(errno));
-    ts_status status = parse_mapped(file, name, sizes, out, err);
+    ts_status status = parse_mapped(file, name, options, out, err);
     close(file);
     if (status != TS_OK)
         ts_error_locate(err, "%s", path);

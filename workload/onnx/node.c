@@ -61,9 +61,12 @@ ts_status ts_onnx_all_inputs(const ts_onnx_node *n, int **tensors) {
 ts_status ts_onnx_numbers(const ts_onnx_node *n, int index, const ts_onnx_number **numbers, int *count) {
     const ts_onnx_value *value = &n->inputs[index];
     int64_t elements = n->b->tensors[value->tensor].elements;
-    if (elements && !value->numbers)
-        return TS_FAIL(n->err, TS_EINPUT, "the values of '%s' decide a shape, but %s", n->proto->input[index],
-                       value->absent ? value->absent : "they are not a small constant");
+    if (elements && !value->numbers) {
+        n->folding->has_lacked = true;
+        return TS_FAIL(n->err, TS_EUNSUPPORTED, "the values of '%s' decide a shape, but %s",
+                       n->proto->input[index],
+                       value->absent ? value->absent : "they are not known as the model loads");
+    }
     *numbers = value->numbers;
     *count = (int)elements;
     return TS_OK;
@@ -109,15 +112,15 @@ ts_status ts_onnx_choice(ts_onnx_node *n, const char *name, const char *const *c
     *out = ts_name_index(text, choices, -1);
     if (*out >= 0)
         return TS_OK;
-    ts_error_set(n->err, TS_EINPUT, "attribute '%s' is '%s', which is not supported", name, text);
+    ts_error_set(n->err, TS_EUNSUPPORTED, "attribute '%s' is '%s', which is not supported", name, text);
     ts_error_suggest(n->err, text, choices, -1);
-    return TS_EINPUT;
+    return TS_EUNSUPPORTED;
 }
 
 ts_status ts_onnx_only(ts_onnx_node *n, const char *name, int64_t supported) {
     int64_t value = ts_onnx_int(n, name, supported);
     if (value != supported)
-        return TS_FAIL(n->err, TS_EINPUT, "attribute '%s' is %" PRId64 ", and only %" PRId64 " is supported",
+        return TS_FAIL(n->err, TS_EUNSUPPORTED, "attribute '%s' is %" PRId64 ", and only %" PRId64 " is supported",
                        name, value, supported);
     return TS_OK;
 }
@@ -183,8 +186,13 @@ ts_status ts_onnx_fold(ts_onnx_node *n, ts_onnx_compute *compute, const void *co
             return TS_OK;
         }
     }
-    if (result->elements > TS_ONNX_MAX_KNOWN)
+    if (result->elements > n->folding->most_elements ||
+        result->elements * n->input_count > n->folding->work_left) {
+        n->folding->has_passed_over = true;
+        n->outputs[0].absent = "they come from constants that are too large to follow";
         return TS_OK;
+    }
+    n->folding->work_left -= result->elements * n->input_count;
     ts_onnx_number *numbers = TS_NEW(&n->b->arena, ts_onnx_number, result->elements);
     if (!numbers)
         return TS_NO_MEMORY(n->err);

@@ -3,7 +3,7 @@
  * To add an op, give it a row in the file of its family in ops/, and a function that reads the node through
  * this header and calls workload/ops/ops.h. The importer checks the count of inputs beforehand. Afterwards it
  * refuses any attribute that was neither read nor listed as harmless, and any output that is used but was not
- * set. */
+ * set. TS_EUNSUPPORTED is for a valid node that cannot be modelled, which --skip-unknown may leave out. */
 #ifndef TS_WORKLOAD_ONNX_NODE_H
 #define TS_WORKLOAD_ONNX_NODE_H
 
@@ -37,6 +37,7 @@ struct ts_onnx_node {
     const ts_onnx_op *op;
     ts_builder *b;
     ts_error *err;
+    ts_onnx_folding *folding;
     int64_t opset;         /* of the standard domain */
     int64_t imposed_batch; /* see symbols.h */
     int input_count, output_count;

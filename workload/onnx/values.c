@@ -115,7 +115,7 @@ ts_status ts_onnx_read_tensor(ts_builder *b, const Onnx__Tensor *tensor, const c
     TS_TRY(ts_onnx_element(tensor->data_type, &element, b->err));
     TS_TRY(ts_onnx_constant(b, name, shape, element, NULL, out));
     size_t count = (size_t)b->tensors[out->tensor].elements;
-    if (count > TS_ONNX_MAX_KNOWN || !data_types[tensor->data_type].raw_bytes)
+    if ((count > TS_ONNX_MAX_KNOWN && element != TS_INT64) || !data_types[tensor->data_type].raw_bytes)
         return TS_OK;
     ts_onnx_number first;
     if (count && !read_number(tensor, count, 0, &first))

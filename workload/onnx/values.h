@@ -6,7 +6,15 @@
 #include "workload/builder.h"
 #include "workload/onnx/onnx.pb-c.h"
 
-enum { TS_ONNX_MAX_KNOWN = 256 }; /* elements of a constant whose numbers are followed */
+enum { TS_ONNX_MAX_KNOWN = 256 }; /* elements of a constant whose numbers are always followed */
+
+/* Larger constants are mostly masks, whose numbers decide nothing. So the importer follows them only on a
+ * second walk, if the first both passed one over and lacked some numbers. */
+typedef struct {
+    int64_t most_elements; /* of one result */
+    int64_t work_left;     /* in the whole walk: elements computed, times their inputs */
+    bool has_passed_over, has_lacked;
+} ts_onnx_folding;
 
 /* An integer is in both fields, and a float in `real` alone. */
 typedef struct {

@@ -7,11 +7,12 @@
 #include <string.h>
 
 enum {
-    MAX_DEPTH = 32,
+    MAX_DEPTH = 64,
     MAX_FIELDS = 32 << 20,
     MAX_MESSAGES = 8 << 20,
     MAX_KEPT_BYTES = 256 << 20,
-    MAX_TENSOR_BYTES = 8 << 10, /* of a tensor whose values are kept */
+    MAX_TENSOR_BYTES = 4 << 10, /* of a tensor whose values are kept */
+    MAX_INDEX_BYTES = 1 << 20,  /* the same for int64, the type of sizes and indices */
     LENGTH_BYTES = 5,           /* a length is written padded to this, before it is known */
 };
 
@@ -151,6 +152,16 @@ static bool holds_values(const ProtobufCFieldDescriptor *known) {
     return known->type == PROTOBUF_C_TYPE_BYTES || (known->flags & PROTOBUF_C_FIELD_FLAG_PACKED);
 }
 
+static bool keeps_values(const pass *p, size_t start, size_t end) {
+    enum { DATA_TYPE_FIELD = 2, INT64_DATA_TYPE = 7 };
+    if (end - start <= MAX_TENSOR_BYTES || end - start > MAX_INDEX_BYTES)
+        return end - start <= MAX_TENSOR_BYTES;
+    for (field f = {.end = start}; f.end < end && read_field(p, f.end, end, &f) == TS_OK;)
+        if (f.number == DATA_TYPE_FIELD && f.wire_type == WIRE_VARINT)
+            return p->file[f.payload] == INT64_DATA_TYPE;
+    return false;
+}
+
 static ts_status copy_message(pass *p, const ProtobufCMessageDescriptor *type, size_t start, size_t end,
                               int depth);
 
@@ -177,7 +188,7 @@ static ts_status copy_message(pass *p, const ProtobufCMessageDescriptor *type, s
     if (++p->messages > MAX_MESSAGES)
         return TS_FAIL(p->err, TS_ERANGE, "byte %zu: the file has more than %d messages", start,
                        MAX_MESSAGES);
-    bool drops_values = type == &onnx__tensor__descriptor && end - start > MAX_TENSOR_BYTES;
+    bool drops_values = type == &onnx__tensor__descriptor && !keeps_values(p, start, end);
     uint64_t seen = 0;
     for (field f = {.end = start}; f.end < end;) {
         TS_TRY(read_field(p, f.end, end, &f));
