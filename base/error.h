@@ -4,13 +4,13 @@
 
 typedef enum {
     TS_OK = 0,
-    TS_EINPUT,      /* the user's file, script or option is wrong */
-    TS_ERANGE,      /* a count passed 64 bits, or a stated limit */
-    TS_ENOMEM,      /* out of memory */
-    TS_EIO,         /* a file could not be read or written */
-    TS_EINFEASIBLE, /* valid input, but the workload cannot run on this chip */
-    TS_ECANCELLED,  /* the user interrupted */
-    TS_EUSAGE,      /* the command line is malformed */
+    TS_EINPUT,       /* the user's file, script or option is wrong */
+    TS_ERANGE,       /* a count passed 64 bits, or a stated limit */
+    TS_ENOMEM,       /* out of memory */
+    TS_EIO,          /* a file could not be read or written */
+    TS_EINFEASIBLE,  /* valid input, but the workload cannot run on this chip */
+    TS_ECANCELLED,   /* the user interrupted */
+    TS_EUSAGE,       /* the command line is malformed */
     TS_EUNSUPPORTED, /* a valid part of a model that cannot be modelled; importers end with TS_EINPUT */
 } ts_status;
 

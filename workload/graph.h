@@ -109,7 +109,7 @@ typedef struct {
     ts_tensor *tensors;
     ts_op *ops; /* every op comes after those that make its inputs */
     int64_t macs, effective_macs;
-    int64_t params; /* elements of the weights that some op reads, as they were before folding */
+    int64_t params;    /* elements of the weights that some op reads, as they were before folding */
     int skipped_count; /* if not 0, the graph is partial, and whatever shows a figure of it must say so */
     ts_skipped_op *skipped;
     ts_arena arena; /* owns all of the above */

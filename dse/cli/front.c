@@ -1,6 +1,7 @@
 /* tilescout front: lists the designs of a stored run. */
 #include "dse/cli/commands.h"
 #include "dse/cli/listing.h"
+#include "dse/cli/partial.h"
 
 static ts_status front(const ts_args *args, ts_error *err) {
     bool as_csv = ts_args_flag(args, "csv");
@@ -17,6 +18,8 @@ static ts_status front(const ts_args *args, ts_error *err) {
     ts_status status = ts_store_find_run(store, ts_args_text(args, "run", NULL), args->arena, &run, err);
     if (status == TS_OK)
         status = ts_print_listing(store, &run, &listing, err);
+    if (status == TS_OK && listing.format == TS_LIST_TABLE)
+        ts_print_skipped(run.skipped);
     if (status == TS_OK)
         status = ts_warn_if_infeasible(store, run.id, err);
     ts_stored_run_free(&run);

@@ -3,9 +3,11 @@
 #include "base/units.h"
 #include "dse/cli/commands.h"
 #include "dse/cli/model_flags.h"
+#include "dse/cli/partial.h"
 #include "dse/cli/print.h"
 #include "dse/export/graph_json.h"
 #include "dse/export/json_fields.h"
+#include "dse/export/partial_json.h"
 #include "workload/counts.h"
 #include "workload/shape.h"
 
@@ -66,11 +68,12 @@ static json_t *model_json(const ts_graph *graph, totals sum) {
     }
     for (int o = 0; o < graph->op_count; o++)
         ops = ts_json_with(ops, NULL, op_json(graph, &graph->ops[o]));
-    return json_pack("{ss sI sI sI sI sI sI sn so so so}", "name", graph->name, "macs",
-                     (json_int_t)graph->macs, "effective_macs", (json_int_t)graph->effective_macs,
-                     "vector_ops", (json_int_t)sum.vector_ops, "params", (json_int_t)graph->params,
-                     "active_params", (json_int_t)graph->params, "weight_bytes", (json_int_t)sum.weight_bytes,
-                     "kv_bytes_per_token", "inputs", inputs, "outputs", outputs, "ops", ops);
+    json_t *document = json_pack(
+        "{ss sI sI sI sI sI sI sn so so so}", "name", graph->name, "macs", (json_int_t)graph->macs,
+        "effective_macs", (json_int_t)graph->effective_macs, "vector_ops", (json_int_t)sum.vector_ops,
+        "params", (json_int_t)graph->params, "active_params", (json_int_t)graph->params, "weight_bytes",
+        (json_int_t)sum.weight_bytes, "kv_bytes_per_token", "inputs", inputs, "outputs", outputs, "ops", ops);
+    return ts_json_with_partial(document, ts_skipped_to_json(graph));
 }
 
 static void add_tensor_cell(ts_table *table, const ts_tensor *tensor) {
@@ -141,7 +144,8 @@ static ts_status inspect(const ts_args *args, lua_State *L, ts_error *err) {
     if (ts_args_flag(args, "json"))
         return ts_print_json(model_json(graph, sum), err);
     TS_TRY(print_ops(graph, err));
-    return print_totals(graph, sum, err);
+    TS_TRY(print_totals(graph, sum, err));
+    return ts_print_if_partial(graph, err);
 }
 
 static ts_status run(const ts_args *args, ts_error *err) {

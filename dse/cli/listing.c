@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const ts_listing *listing;
-    bool with_status;
+    bool with_status, with_partial;
     int64_t seen, printed;
     int column_count;
     column columns[MAX_COLUMNS];
@@ -87,6 +87,10 @@ static ts_status print_csv_row(const printer *self, const ts_design_row *row, ts
         printf(",%d", row->on_front);
         print_csv_text(row->reason);
     }
+    if (self->with_partial) {
+        printf(",%d", json_array_size(row->skipped) > 0);
+        TS_TRY(print_csv_value(row->skipped, err));
+    }
     putchar('\n');
     return TS_OK;
 }
@@ -132,9 +136,11 @@ static void add_table_row(printer *self, const ts_design_row *row) {
     for (int i = 0; i < self->column_count; i++)
         add_cell(&self->table, value_of(&self->columns[i], row), self->columns[i].unit);
     const char *state = row->reason[0] ? row->status : row->on_front ? "front" : "dominated";
-    ts_table_cell(&self->table, "%s%s%s%s%s", row->is_baseline ? "baseline" : "",
-                  row->is_baseline && self->with_status ? ", " : "", self->with_status ? state : "",
-                  row->reason[0] ? ": " : "", row->reason);
+    bool is_partial = json_array_size(row->skipped) > 0;
+    ts_table_cell(&self->table, "%s%s%s%s%s%s%s", is_partial ? "partial" : "",
+                  is_partial && (row->is_baseline || self->with_status) ? ", " : "",
+                  row->is_baseline ? "baseline" : "", row->is_baseline && self->with_status ? ", " : "",
+                  self->with_status ? state : "", row->reason[0] ? ": " : "", row->reason);
 }
 
 static bool is_shown(const printer *self) {
@@ -168,7 +174,8 @@ static void print_heading(printer *self) {
         fputs("design", stdout);
         for (int i = 0; i < self->column_count; i++)
             print_csv_text(self->columns[i].name);
-        puts(self->with_status ? ",status,on_front,reason" : "");
+        fputs(self->with_status ? ",status,on_front,reason" : "", stdout);
+        puts(self->with_partial ? ",partial,skipped" : "");
     } else {
         memset(self->align, 'r', (size_t)self->column_count + 1);
         self->align[self->column_count + 1] = 'l';
@@ -182,7 +189,9 @@ static void print_heading(printer *self) {
 
 ts_status ts_print_listing(ts_store *store, const ts_stored_run *run, const ts_listing *listing,
                            ts_error *err) {
-    printer self = {.listing = listing, .with_status = listing->filter != TS_ROWS_FRONT};
+    printer self = {.listing = listing,
+                    .with_status = listing->filter != TS_ROWS_FRONT,
+                    .with_partial = json_array_size(run->skipped) > 0};
     choose_columns(&self, run);
     print_heading(&self);
     ts_status status = ts_store_visit(store, run->id, listing->filter, print_row, &self, err);

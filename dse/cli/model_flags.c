@@ -7,6 +7,7 @@ const ts_option ts_model_flags[] = {
     {.name = "batch", .value = "N", .help = "the batch size"},
     {.name = "dtype", .value = "T", .help = "number format: int8, bf16, ... (default: the model's own)"},
     {.name = "weights", .value = "T", .help = "number format of weight matrices (default: --dtype)"},
+    {.name = "skip-unknown", .help = "leave out unsupported ONNX ops, for a partial result"},
     {0},
 };
 
@@ -44,7 +45,7 @@ static ts_status read_dims(const ts_args *args, ts_model_sizes *sizes, ts_error 
 
 ts_status ts_args_model(const ts_args *args, const char *model, lua_State *L, const ts_graph **out,
                         ts_error *err) {
-    ts_model_options options = {0};
+    ts_model_options options = {.skip_unknown = ts_args_flag(args, "skip-unknown")};
     ts_model_formats *formats = &options.formats;
     TS_TRY(read_dims(args, &options.sizes, err));
     TS_TRY(ts_args_integer(args, "batch", 1, INT64_MAX, &options.sizes.batch, err));

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "dse/cli/listing.h"
+#include "dse/cli/partial.h"
 #include "dse/cli/print.h"
+#include "dse/export/partial_json.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,21 +30,21 @@ static const char *if_utf8(const char *text) {
     return ts_text_is_utf8(text) ? text : NULL;
 }
 
-static ts_status print_json(const ts_exploration *exploration, ts_error *err) {
+static ts_status print_json(const ts_exploration *exploration, json_t *skipped, ts_error *err) {
     static const char *const ends[] = {[TS_END_BUDGET] = "budget",
                                        [TS_END_SPACE] = "space",
                                        [TS_END_STALLED_WHERE] = "stalled",
                                        [TS_END_STALLED_BOUND] = "stalled"};
     const ts_progress *progress = exploration->progress;
     const ts_experiment *experiment = exploration->run->experiment;
-    return ts_print_json(
+    json_t *counts =
         json_pack("{ss? ss? ss sI ss ss sI sI sI sI sI}", "db", if_utf8(exploration->db), "run",
                   if_utf8(exploration->run->name), "strategy", experiment->strategy->name, "seed",
                   (json_int_t)experiment->seed, "mode", "latency", "ended_by", ends[progress->end],
                   "evaluated", (json_int_t)progress->evaluated, "scheduled", (json_int_t)progress->scheduled,
                   "ruled_out", (json_int_t)progress->ruled_out, "rejected", (json_int_t)progress->refused,
-                  "front", (json_int_t)progress->front),
-        err);
+                  "front", (json_int_t)progress->front);
+    return ts_print_json(ts_json_with_partial(counts, skipped), err);
 }
 
 static void print_counts(const ts_exploration *exploration) {
@@ -91,6 +93,7 @@ static ts_status print_front(const ts_exploration *exploration, const ts_stored_
         puts("\nThe baseline:");
         TS_TRY(ts_print_listing(store, run, &(ts_listing){.filter = TS_ROWS_BASELINE}, err));
     }
+    ts_print_skipped(run->skipped);
     int64_t first = 0;
     TS_TRY(ts_store_visit(store, run->id, TS_ROWS_FRONT, note_first, &first, err));
     puts("\nLatency and energy are of one inference, by the cost model. The figures rest on assumptions "
@@ -103,22 +106,27 @@ static ts_status print_front(const ts_exploration *exploration, const ts_stored_
     return TS_OK;
 }
 
-static ts_status print_text(const ts_exploration *exploration, ts_error *err) {
+static ts_status print_text(const ts_exploration *exploration, const ts_stored_run *run, ts_error *err) {
     print_counts(exploration);
-    if (exploration->progress->front == 0)
-        return TS_OK;
-    ts_arena arena = {0};
-    ts_stored_run run;
-    ts_status status = ts_store_find_run(exploration->store, exploration->run->name, &arena, &run, err);
-    if (status == TS_OK)
-        status = print_front(exploration, &run, err);
-    ts_stored_run_free(&run);
-    ts_arena_free(&arena);
-    return status;
+    if (exploration->progress->front)
+        return print_front(exploration, run, err);
+    ts_print_skipped(run->skipped);
+    return TS_OK;
 }
 
 ts_status ts_print_summary(const ts_exploration *exploration, bool as_json, ts_error *err) {
     warn_if_stalled(exploration->progress);
-    TS_TRY(as_json ? print_json(exploration, err) : print_text(exploration, err));
+    ts_arena arena = {0};
+    ts_stored_run run = {0};
+    ts_status status = TS_OK;
+    if (exploration->run->id) /* else no chip was tried, and the run is not stored */
+        status = ts_store_find_run(exploration->store, exploration->run->name, &arena, &run, err);
+    if (status == TS_OK && as_json)
+        status = print_json(exploration, run.skipped ? json_incref(run.skipped) : json_array(), err);
+    else if (status == TS_OK)
+        status = print_text(exploration, &run, err);
+    ts_stored_run_free(&run);
+    ts_arena_free(&arena);
+    TS_TRY(status);
     return ts_warn_if_infeasible(exploration->store, exploration->run->id, err);
 }

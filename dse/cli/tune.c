@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "dse/cli/commands.h"
 #include "dse/cli/model_flags.h"
+#include "dse/cli/partial.h"
 #include "dse/cli/print.h"
 #include "dse/export/schedule_json.h"
 #include "dse/lua/chip.h"
@@ -187,6 +188,7 @@ static ts_status print_report(const tuning *t, ts_arena *arena, ts_error *err) {
     if (t->chip.assumption_count)
         printf("These figures rest on %d assumptions, which `tilescout chips` lists for this chip.\n",
                t->chip.assumption_count);
+    TS_TRY(ts_print_if_partial(t->graph, err));
     printf("\nStored as design %" PRId64 ". To hand it over:\n  tilescout export %s %" PRId64
            " --format json -o design.json\n",
            t->design, t->db, t->design);

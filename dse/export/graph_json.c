@@ -1,5 +1,6 @@
 /* The writer. A field at its default is left out, so that plain accesses read plainly. */
 #include "dse/export/graph_json.h"
+#include "dse/export/partial_json.h"
 
 /* Each of these takes its value, and turns *parent into NULL if memory has run out. */
 static void set(json_t **parent, const char *key, json_t *value) {
@@ -113,7 +114,8 @@ json_t *ts_graph_to_json(const ts_graph *graph) {
         append(&tensors, tensor_json(&graph->tensors[t]));
     for (int o = 0; o < graph->op_count; o++)
         append(&ops, op_json(graph, &graph->ops[o]));
-    return json_pack("{ss sI sI sI so so}", "name", graph->name, "macs", (json_int_t)graph->macs,
-                     "effective_macs", (json_int_t)graph->effective_macs, "params", (json_int_t)graph->params,
-                     "tensors", tensors, "ops", ops);
+    json_t *document = json_pack("{ss sI sI sI so so}", "name", graph->name, "macs", (json_int_t)graph->macs,
+                                 "effective_macs", (json_int_t)graph->effective_macs, "params",
+                                 (json_int_t)graph->params, "tensors", tensors, "ops", ops);
+    return ts_json_with_partial(document, ts_skipped_to_json(graph));
 }

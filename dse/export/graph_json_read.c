@@ -1,6 +1,7 @@
 /* The reader. It checks the form of the JSON, and ts_graph_validate checks its meaning. */
 #include "base/suggest.h"
 #include "dse/export/graph_json.h"
+#include "dse/export/partial_json.h"
 #include "workload/names.h"
 #include "workload/options.h"
 
@@ -264,11 +265,13 @@ static ts_status check_op_counts(reader *r, const json_t *json, int index) {
 }
 
 static ts_status read_graph(reader *r, const json_t *json) {
-    static const char *const keys[] = {"name", "macs", "effective_macs", "params", "tensors", "ops", NULL};
+    static const char *const keys[] = {
+        "name", "macs", "effective_macs", "params", "partial", "skipped", "tensors", "ops", NULL};
     ts_graph *graph = r->graph;
     TS_TRY(check_object(r, json, keys));
     TS_TRY(get_name(r, json, "name", &graph->name));
     TS_TRY(get_integer(r, json, "params", &graph->params));
+    TS_TRY(ts_partial_from_json(json, graph, r->err));
     TS_TRY(get_length(r, json, "tensors", 2 * TS_MAX_OPS, &graph->tensor_count));
     TS_TRY(get_length(r, json, "ops", TS_MAX_OPS, &graph->op_count));
     graph->tensors = TS_NEW(&graph->arena, ts_tensor, graph->tensor_count);

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "dse/export/json_fields.h"
+#include "dse/export/partial_json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -203,8 +204,9 @@ json_t *ts_schedule_to_json(const ts_chip *chip, const ts_graph *graph, const ts
     }
     free(w);
     const ts_metrics *metrics = &schedule->metrics;
-    return json_pack("{ss sI sf sf sf sI sI so}", "mode", "latency", "cycles", whole(schedule->cycles),
-                     "latency_s", metrics->latency_s, "bound_s", metrics->bound_s, "energy_j",
-                     metrics->energy_j, "dram_bytes", (json_int_t)metrics->dram_bytes, "macs",
-                     (json_int_t)graph->macs, "segments", segments);
+    json_t *document = json_pack(
+        "{ss sI sf sf sf sI sI so}", "mode", "latency", "cycles", whole(schedule->cycles), "latency_s",
+        metrics->latency_s, "bound_s", metrics->bound_s, "energy_j", metrics->energy_j, "dram_bytes",
+        (json_int_t)metrics->dram_bytes, "macs", (json_int_t)graph->macs, "segments", segments);
+    return ts_json_with_partial(document, ts_skipped_to_json(graph));
 }

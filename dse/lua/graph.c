@@ -79,16 +79,30 @@ static void push_ops(lua_State *L, const ts_graph *graph) {
     }
 }
 
+static void push_skipped(lua_State *L, const ts_graph *graph) {
+    lua_createtable(L, graph->skipped_count, 0);
+    for (int s = 0; s < graph->skipped_count; s++) {
+        lua_newtable(L);
+        set_string(L, "name", graph->skipped[s].name);
+        set_string(L, "type", graph->skipped[s].type);
+        set_string(L, "reason", graph->skipped[s].reason);
+        lua_rawseti(L, -2, s + 1);
+    }
+}
+
 /* Tables are made at the first use and kept, so that graph.ops[i] in a loop stays linear. */
 static int read_field(lua_State *L) {
-    enum { OUTPUTS, TENSORS, OPS, NAME, MACS, EFFECTIVE_MACS, PARAMS };
-    static const char *const names[] = {"outputs", "tensors",        "ops",    "name",
-                                        "macs",    "effective_macs", "params", NULL};
-    static void (*const push_table[])(lua_State *, const ts_graph *) = {push_outputs, push_tensors, push_ops};
+    enum { OUTPUTS, TENSORS, SKIPPED, OPS, PARTIAL, NAME, MACS, EFFECTIVE_MACS, PARAMS };
+    static const char *const names[] = {"outputs", "tensors", "skipped",        "ops",    "partial",
+                                        "name",    "macs",    "effective_macs", "params", NULL};
+    static void (*const push_table[])(lua_State *, const ts_graph *) = {push_outputs, push_tensors,
+                                                                        push_skipped, push_ops};
     const ts_graph *graph = luaL_checkudata(L, 1, GRAPH);
     int field = ts_value_choice(L, 2, "the field of a graph", names, -1);
     if (field == NAME) {
         lua_pushstring(L, graph->name);
+    } else if (field == PARTIAL) {
+        lua_pushboolean(L, graph->skipped_count > 0);
     } else if (field == PARAMS) {
         lua_pushinteger(L, graph->params);
     } else if (field > OPS) {
@@ -107,7 +121,7 @@ static int free_graph(lua_State *L) {
 }
 
 ts_graph *ts_lua_push_new_graph(lua_State *L) {
-    enum { KEPT_TABLES = 3 };
+    enum { KEPT_TABLES = 4 };
     static const luaL_Reg metamethods[] = {{"__index", read_field}, {"__gc", free_graph}, {NULL, NULL}};
     ts_graph *graph = lua_newuserdatauv(L, sizeof *graph, KEPT_TABLES);
     *graph = (ts_graph){0};

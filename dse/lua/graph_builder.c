@@ -16,6 +16,8 @@ typedef struct {
     ts_builder builder;
     ts_error err;
     bool is_closed;
+    ts_builder *lender; /* takes the builder back when this closes */
+    const char *prefix; /* of the names of ops, if there is a lender */
 } lua_builder;
 
 /* Its user value keeps the builder alive. */
@@ -40,8 +42,7 @@ static void check_status(const ts_op_call *call, ts_status status) {
     }
 }
 
-/* The builder is at index 1. */
-static void push_tensor(lua_State *L, int index) {
+void ts_lua_push_tensor(lua_State *L, int index) {
     lua_tensor *tensor = lua_newuserdatauv(L, sizeof *tensor, 1);
     *tensor = (lua_tensor){lua_touserdata(L, 1), index};
     lua_pushvalue(L, 1);
@@ -112,7 +113,7 @@ static int add_tensor(lua_State *L, const char *method, ts_tensor_role role) {
                            : ts_call_format_at(&call, 4, lua_pushfstring(L, "%s: the format", call.what));
     int tensor = 0;
     check_status(&call, ts_builder_tensor(call.b, name, role, shape, format, &tensor));
-    push_tensor(L, tensor);
+    ts_lua_push_tensor(L, tensor);
     return 1;
 }
 
@@ -154,6 +155,9 @@ static void begin_call(ts_op_call *call, const ts_op_method *method) {
     call->name = ts_field_string(&call->options, "name", NULL);
     if (!call->name)
         call->name = push_default_name(L, call->type);
+    const lua_builder *self = lua_touserdata(L, 1);
+    if (self->lender)
+        call->name = lua_pushfstring(L, "%s/%s", self->prefix, call->name);
     call->what = call->options.what = lua_pushfstring(L, "g:%s '%s'", call->type, call->name);
     ts_format format;
     bool has_format = ts_field_push(&call->options, "format");
@@ -178,7 +182,7 @@ static int call_method(lua_State *L) {
         check_status(&call, ts_builder_name_result(call.b, call.results[0], call.name));
     luaL_checkstack(L, call.result_count + LUA_MINSTACK, call.what);
     for (int i = 0; i < call.result_count; i++)
-        push_tensor(L, call.results[i]);
+        ts_lua_push_tensor(L, call.results[i]);
     return call.result_count;
 }
 
@@ -226,9 +230,34 @@ static void push_methods(lua_State *L) {
 
 static int close_builder(lua_State *L) {
     lua_builder *self = luaL_checkudata(L, 1, BUILDER);
+    if (self->lender) {
+        *self->lender = self->builder;
+        self->builder = (ts_builder){0};
+        self->lender = NULL;
+    }
     ts_builder_free(&self->builder);
     self->is_closed = true;
     return 0;
+}
+
+/* It closes when the C function that is running ends. */
+static lua_builder *push_builder(lua_State *L) {
+    lua_builder *self = lua_newuserdatauv(L, sizeof *self, 1);
+    *self = (lua_builder){.builder.err = &self->err};
+    luaL_setmetatable(L, BUILDER);
+    lua_newtable(L);
+    lua_setiuservalue(L, -2, 1);
+    lua_toclose(L, -1);
+    return self;
+}
+
+ts_builder *ts_lua_push_lent_builder(lua_State *L, ts_builder *lender) {
+    lua_builder *self = push_builder(L);
+    self->builder = *lender;
+    self->lender = lender;
+    self->prefix = lender->layer;
+    *lender = (ts_builder){.err = lender->err};
+    return &self->builder;
 }
 
 static int make_graph(lua_State *L) {
@@ -237,12 +266,7 @@ static int make_graph(lua_State *L) {
     if (!lua_isfunction(L, BODY))
         ts_value_fail(L, BODY, "ts.graph: argument 2", "a function of g that returns the graph's outputs");
     lua_settop(L, BODY);
-    lua_builder *self = lua_newuserdatauv(L, sizeof *self, 1);
-    *self = (lua_builder){.builder.err = &self->err};
-    luaL_setmetatable(L, BUILDER);
-    lua_newtable(L);
-    lua_setiuservalue(L, SELF, 1);
-    lua_toclose(L, SELF);
+    lua_builder *self = push_builder(L);
     ts_op_call call = {.L = L, .b = &self->builder, .what = lua_pushfstring(L, "ts.graph '%s'", name)};
 
     lua_pushvalue(L, BODY);

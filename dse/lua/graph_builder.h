@@ -33,6 +33,13 @@ extern const ts_op_method ts_op_methods[]; /* ends in a row of zeros */
 /* Each function of these families is a method too: g:relu, g:reduce_sum. */
 extern const ts_op_method ts_elementwise_method, ts_reduce_method;
 
+/* Pushes a `g` that adds ops to the present layer of `lender`, named after it. `lender` is empty until the C
+ * function that is running ends, and the returned builder stands in for it. */
+ts_builder *ts_lua_push_lent_builder(lua_State *L, ts_builder *lender);
+
+/* Pushes a tensor of the `g` at index 1. */
+void ts_lua_push_tensor(lua_State *L, int index);
+
 /* These raise on a value of the wrong kind. `index` is a place on the Lua stack. */
 int ts_call_tensor_at(const ts_op_call *call, int index, const char *label);
 ts_shape ts_call_sizes_at(const ts_op_call *call, int index, const char *label, int64_t low);

@@ -4,8 +4,8 @@
 #include "dse/lua/fields.h"
 #include "dse/lua/graph.h"
 #include "dse/lua/modules.h"
+#include "dse/lua/onnx_ops.h"
 #include "workload/csv/csv.h"
-#include "workload/onnx/onnx.h"
 #include "workload/single_op.h"
 
 #include <stdlib.h>
@@ -42,8 +42,12 @@ static bool was_read(lua_State *L, int reads, const char *key) {
     return found;
 }
 
-static void push_watched_sizes(lua_State *L, const ts_model_sizes *sizes, int option_reads, int dim_reads) {
+static void push_watched_options(lua_State *L, const ts_model_options *options, int option_reads,
+                                 int dim_reads) {
+    const ts_model_sizes *sizes = &options->sizes;
     lua_newtable(L);
+    lua_pushboolean(L, options->skip_unknown);
+    lua_setfield(L, -2, "skip_unknown");
     if (sizes->batch) {
         lua_pushinteger(L, sizes->batch);
         lua_setfield(L, -2, "batch");
@@ -59,7 +63,8 @@ static void push_watched_sizes(lua_State *L, const ts_model_sizes *sizes, int op
 }
 
 /* Replaces the chunk on top with the graph that it returns, or that the function it returns makes. */
-static void run_model(lua_State *L, const char *model, const ts_model_sizes *sizes) {
+static void run_model(lua_State *L, const char *model, const ts_model_options *options) {
+    const ts_model_sizes *sizes = &options->sizes;
     int chunk = lua_gettop(L);
     int option_reads = chunk + 1;
     int dim_reads = chunk + 2;
@@ -68,13 +73,15 @@ static void run_model(lua_State *L, const char *model, const ts_model_sizes *siz
     lua_pushvalue(L, chunk);
     lua_call(L, 0, 1);
     if (lua_isfunction(L, -1)) {
-        push_watched_sizes(L, sizes, option_reads, dim_reads);
+        push_watched_options(L, options, option_reads, dim_reads);
         lua_call(L, 1, 1);
     }
     lua_replace(L, chunk);
     ts_lua_check_graph(L, chunk, lua_pushfstring(L, "%s: what the model returns", model));
     if (sizes->batch && !was_read(L, option_reads, "batch"))
         ts_lua_fail(L, "%s: 'batch' is given, but the model never reads options.batch", model);
+    if (options->skip_unknown && !was_read(L, option_reads, "skip_unknown"))
+        ts_lua_fail(L, "%s: 'skip_unknown' is given, but the model never reads options.skip_unknown", model);
     for (int i = 0; i < sizes->dim_count; i++) {
         const char *name = sizes->dims[i].name;
         if (!was_read(L, dim_reads, name))
@@ -102,18 +109,21 @@ static _Noreturn void refuse_model(lua_State *L, const char *model) {
     ts_lua_raise(L, &err);
 }
 
-static void push_in_own_formats(lua_State *L, const char *model, const ts_model_sizes *sizes) {
+static void push_in_own_formats(lua_State *L, const char *model, const ts_model_options *options) {
+    const ts_model_sizes *sizes = &options->sizes;
     const ts_embedded *built_in = ts_embedded_find(TS_FOLDER_MODELS, model);
     ts_status status = TS_OK;
     ts_error err;
+    if (options->skip_unknown && !has_extension(model, ".onnx") && !has_extension(model, ".lua"))
+        ts_lua_fail(L, "%s: 'skip_unknown' is given, but only an ONNX file can have unknown ops", model);
     if (built_in) {
         ts_lua_load_embedded(L, built_in);
-        run_model(L, model, sizes);
+        run_model(L, model, options);
     } else if (has_extension(model, ".lua")) {
         ts_lua_load_file(L, model);
-        run_model(L, model, sizes);
+        run_model(L, model, options);
     } else if (has_extension(model, ".onnx")) {
-        status = ts_onnx_load(model, sizes, ts_lua_push_new_graph(L), &err);
+        ts_lua_push_onnx(L, model, options, 0);
     } else if (has_extension(model, ".csv") || has_extension(model, ".tsv")) {
         status = ts_csv_load(model, sizes, ts_lua_warnings(L), ts_lua_push_new_graph(L), &err);
     } else if (strchr(model, ':')) {
@@ -151,7 +161,8 @@ static void add_format_key(lua_State *L, bool is_given, ts_format format) {
 static void push_key(lua_State *L, const char *model, const ts_model_options *options) {
     ts_model_sizes sizes = options->sizes;
     qsort(sizes.dims, (size_t)sizes.dim_count, sizeof *sizes.dims, compare_bindings);
-    lua_pushfstring(L, "%I:%s %I", (lua_Integer)strlen(model), model, (lua_Integer)sizes.batch);
+    lua_pushfstring(L, "%I:%s %I %d", (lua_Integer)strlen(model), model, (lua_Integer)sizes.batch,
+                    options->skip_unknown);
     add_format_key(L, options->formats.has_dtype, options->formats.dtype);
     add_format_key(L, options->formats.has_weights, options->formats.weights);
     for (const ts_symbol_binding *dim = sizes.dims; dim < sizes.dims + sizes.dim_count; dim++) {
@@ -170,7 +181,7 @@ const ts_graph *ts_lua_push_model(lua_State *L, const char *model, const ts_mode
     push_key(L, model, options);
     lua_pushvalue(L, -1);
     if (lua_rawget(L, loaded) == LUA_TNIL) {
-        push_in_own_formats(L, model, &options->sizes);
+        push_in_own_formats(L, model, options);
         apply_formats(L, model, &options->formats);
         lua_pushvalue(L, loaded + 1);
         lua_pushvalue(L, -2);
@@ -225,19 +236,33 @@ static void read_dims(const ts_fields *fields, ts_model_sizes *sizes) {
     }
 }
 
+/* The definitions are on top. The graph is not remembered, since a function may answer differently later. */
+static int load_with_ops(lua_State *L, const ts_model_options *options) {
+    const char *model = ts_value_string(L, 1, "ts.load: a model with 'ops'");
+    if (!has_extension(model, ".onnx"))
+        ts_lua_fail(L, "%s: 'ops' is given, but it defines the ops of an ONNX file", model);
+    luaL_checkstack(L, LUA_MINSTACK, model);
+    ts_lua_push_onnx(L, model, options, lua_gettop(L));
+    apply_formats(L, model, &options->formats);
+    return 1;
+}
+
 static int load(lua_State *L) {
-    static const char *const names[] = {"dim", "batch", "dtype", "weights", NULL};
+    static const char *const names[] = {"dim", "batch", "dtype", "weights", "skip_unknown", "ops", NULL};
     ts_fields fields = ts_fields_open(L, 2, "ts.load", names, TS_FIELDS_OPTIONAL);
     ts_model_options options = {.sizes.batch = ts_field_integer(&fields, "batch", 1, INT64_MAX, 0)};
     options.formats.has_dtype = read_format(&fields, "dtype", &options.formats.dtype);
     options.formats.has_weights = read_format(&fields, "weights", &options.formats.weights);
     read_dims(&fields, &options.sizes);
+    options.skip_unknown = ts_field_boolean(&fields, "skip_unknown", false);
+    if (ts_field_push(&fields, "ops"))
+        return load_with_ops(L, &options);
     const ts_graph *graph = ts_lua_to_graph(L, 1);
     if (!graph) {
         ts_lua_push_model(L, ts_value_string(L, 1, "ts.load: the model"), &options);
         return 1;
     }
-    if (options.sizes.batch || options.sizes.dim_count)
+    if (options.sizes.batch || options.sizes.dim_count || options.skip_unknown)
         ts_lua_fail(L, "ts.load: the sizes of graph '%s' are fixed; only its formats can change",
                     graph->name);
     lua_pushvalue(L, 1);

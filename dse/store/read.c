@@ -1,6 +1,7 @@
 #include "dse/store/read.h"
 
 #include "base/suggest.h"
+#include "dse/export/partial_json.h"
 #include "dse/store/sql.h"
 
 #include <inttypes.h>
@@ -42,6 +43,18 @@ static bool are_objectives(const json_t *list) {
     return json_array_size(list) > 0;
 }
 
+/* An op that several of the run's models lack is listed once. */
+static ts_status read_skipped(ts_store *store, ts_stored_run *run, ts_error *err) {
+    sqlite3_stmt *row = NULL;
+    TS_TRY(ts_sql_run(store,
+                      "SELECT json_group_array(json(op)) FROM (SELECT DISTINCT value AS op FROM documents, "
+                      "json_each(documents.json) WHERE documents.id IN "
+                      "(SELECT skipped FROM results WHERE run = ? AND skipped IS NOT NULL))",
+                      TS_SQL_VALUES(TS_SQL_INTEGER(run->id)), &row, err));
+    run->skipped = row ? json_column(row, 0, JSON_ARRAY) : NULL;
+    return run->skipped ? TS_OK : TS_SQL_DAMAGED(store, err, "a run cannot be read");
+}
+
 static ts_status read_run(ts_store *store, const char *name, ts_arena *arena, ts_stored_run *out,
                           ts_error *err) {
     sqlite3_stmt *row = NULL;
@@ -57,6 +70,7 @@ static ts_status read_run(ts_store *store, const char *name, ts_arena *arena, ts
                            .objectives = json_column(row, 3, JSON_ARRAY)};
     if (!out->name)
         return TS_NO_MEMORY(err);
+    TS_TRY(read_skipped(store, out, err));
     return out->space && are_objectives(out->objectives) ? TS_OK
                                                          : TS_SQL_DAMAGED(store, err, "a run cannot be read");
 }
@@ -71,10 +85,11 @@ ts_status ts_store_find_run(ts_store *store, const char *name, ts_arena *arena, 
 void ts_stored_run_free(ts_stored_run *run) {
     json_decref(run->space);
     json_decref(run->objectives);
+    json_decref(run->skipped);
     *run = (ts_stored_run){0};
 }
 
-json_t *ts_design_row_to_json(const ts_design_row *row, bool with_status) {
+static json_t *row_fields(const ts_design_row *row, bool with_status) {
     if (!with_status)
         return json_pack("{sI sb sO sO}", "design", (json_int_t)row->design, "is_baseline", row->is_baseline,
                          "params", row->params, "objectives", row->objectives);
@@ -83,8 +98,13 @@ json_t *ts_design_row_to_json(const ts_design_row *row, bool with_status) {
                      row->status, "on_front", row->on_front, "reason", row->reason[0] ? row->reason : NULL);
 }
 
+json_t *ts_design_row_to_json(const ts_design_row *row, bool with_status) {
+    return ts_json_with_partial(row_fields(row, with_status), json_incref(row->skipped));
+}
+
 #define ROWS                                                                                                 \
-    "SELECT design, status, reason, on_front, is_baseline, params, ifnull(objectives, '{}') FROM results "   \
+    "SELECT design, status, reason, on_front, is_baseline, params, ifnull(objectives, '{}'), "               \
+    "ifnull((SELECT json FROM documents WHERE id = skipped), '[]') FROM results "                            \
     "WHERE run = ?1 AND "
 
 static ts_status visit_rows(ts_store *store, int64_t run, ts_row_filter filter, ts_row_visitor visit,
@@ -106,12 +126,14 @@ static ts_status visit_rows(ts_store *store, int64_t run, ts_row_filter filter, 
                                      .on_front = sqlite3_column_int(row, 3),
                                      .is_baseline = sqlite3_column_int(row, 4),
                                      .params = json_column(row, 5, JSON_OBJECT),
-                                     .objectives = json_column(row, 6, JSON_OBJECT)};
-        ts_status status = found.params && found.objectives
+                                     .objectives = json_column(row, 6, JSON_OBJECT),
+                                     .skipped = json_column(row, 7, JSON_ARRAY)};
+        ts_status status = found.params && found.objectives && found.skipped
                                ? visit(context, &found, err)
                                : TS_SQL_DAMAGED(store, err, "a design cannot be read");
         json_decref(found.params);
         json_decref(found.objectives);
+        json_decref(found.skipped);
         TS_TRY(status);
         TS_TRY(ts_sql_next(store, &row, err));
     }

@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     json_t *space;      /* an object for each parameter, with its "unit" if it has one */
     json_t *objectives; /* a list of objects with "name", "unit" and "maximize" */
+    json_t *skipped;    /* a list of the ops that the models of any of its designs lack */
 } ts_stored_run;
 
 /* The run of that name or, if `name` is NULL, the latest. Free it, whatever the status; its name stays in the
@@ -33,10 +34,11 @@ typedef struct {
     bool on_front, is_baseline;
     json_t *params;
     json_t *objectives; /* empty unless the status is "ok" */
+    json_t *skipped;    /* a list, empty unless the design is partial */
 } ts_design_row;
 
-/* A new object of design, is_baseline, params and objectives and, if asked, status, on_front and any reason.
- * NULL if memory runs out. */
+/* A new object of design, is_baseline, params, objectives, partial and skipped and, if asked, status,
+ * on_front and any reason. NULL if memory runs out. */
 json_t *ts_design_row_to_json(const ts_design_row *row, bool with_status);
 
 typedef ts_status (*ts_row_visitor)(void *context, const ts_design_row *row, ts_error *err);

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "dse/export/chip_json.h"
 #include "dse/export/graph_json.h"
+#include "dse/export/partial_json.h"
 #include "dse/export/schedule_json.h"
 #include "dse/store/runs.h"
 #include "dse/store/sql.h"
@@ -16,7 +17,7 @@
 /* The rows that all the designs of a trial share. */
 typedef struct {
     int64_t run;
-    ts_sql_value chip, assumptions;
+    ts_sql_value chip, assumptions, skipped;
     int64_t graphs[TS_MAX_WORKLOADS];
 } trial_rows;
 
@@ -82,6 +83,25 @@ static ts_status store_graph(ts_store *store, uint64_t hash, const ts_graph *gra
     return status;
 }
 
+/* Leaves *id as NULL if every model is whole. */
+static ts_status store_skipped(ts_store *store, const ts_candidate *candidate, ts_sql_value *id,
+                               ts_error *err) {
+    json_t *all = json_array();
+    int failures = 0;
+    for (int w = 0; w < candidate->workload_count; w++) {
+        json_t *own = ts_skipped_to_json(candidate->workloads[w].graph);
+        failures += json_array_extend(all, own) != 0;
+        json_decref(own);
+    }
+    bool is_partial = json_array_size(all) > 0;
+    char *text = to_text(all);
+    ts_status status = text && !failures ? TS_OK : TS_NO_MEMORY(err);
+    if (status == TS_OK && is_partial)
+        status = store_text(store, hash_text(text), text, id, err);
+    free(text);
+    return status;
+}
+
 static char *objectives_text(const ts_experiment *experiment, const ts_design *design) {
     json_t *values = json_object();
     for (int i = 0; i < experiment->objective_count; i++) {
@@ -114,6 +134,7 @@ static ts_status store_result(ts_store *store, const ts_run_writer *run, const t
                                    TS_SQL_INTEGER(trial->workload_hash),
                                    rows->chip,
                                    rows->assumptions,
+                                   rows->skipped,
                                    TS_SQL_TEXT(ts_design_status_names[design->status]),
                                    is_ok ? TS_SQL_NULL : TS_SQL_TEXT(design->reason),
                                    design->excess > 0 ? TS_SQL_REAL(design->excess) : TS_SQL_NULL,
@@ -131,10 +152,10 @@ static ts_status store_result(ts_store *store, const ts_run_writer *run, const t
     ts_status status = ts_sql_run(
         store,
         "INSERT INTO results (run, trial, variant, params, is_baseline, chip_hash, workload_hash, chip, "
-        "assumptions, status, reason, excess, short_bytes, latency_s, energy_j, area_mm2, bound_s, "
+        "assumptions, skipped, status, reason, excess, short_bytes, latency_s, energy_j, area_mm2, bound_s, "
         "dram_bytes, "
         "macs, objectives, first_cost, on_front) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         values, NULL, err);
     free(objectives);
     return status;
@@ -176,6 +197,7 @@ static ts_status store_trial(ts_store *store, const ts_run_writer *run, int64_t 
         const ts_chip_text *chip = text->chip;
         TS_TRY(store_text(store, chip->hash, chip->chip, &rows.chip, err));
         TS_TRY(store_text(store, hash_text(chip->assumptions), chip->assumptions, &rows.assumptions, err));
+        TS_TRY(store_skipped(store, &trial->candidate, &rows.skipped, err));
         for (int w = 0; w < trial->candidate.workload_count; w++)
             TS_TRY(store_graph(store, text->graph_hashes[w], trial->candidate.workloads[w].graph,
                                &rows.graphs[w], err));

@@ -42,7 +42,8 @@ static int position_of(const ts_onnx_functions *functions, const char *domain, c
 }
 
 const Onnx__Function *ts_onnx_function_of(const ts_onnx_functions *functions, const Onnx__Node *node) {
-    int at = functions->index.count ? position_of(functions, node->domain, node->op_type, node->overload) : -1;
+    int at =
+        functions->index.count ? position_of(functions, node->domain, node->op_type, node->overload) : -1;
     return at < 0 ? NULL : functions->model->functions[at];
 }
 
@@ -72,8 +73,8 @@ static ts_status measure(ts_onnx_functions *functions, Onnx__Node *const *nodes,
                          extent *sum, ts_error *err) {
     for (size_t i = 0; i < count; i++) {
         const Onnx__Node *node = nodes[i];
-        int at = functions->index.count ? position_of(functions, node->domain, node->op_type, node->overload)
-                                        : -1;
+        int at =
+            functions->index.count ? position_of(functions, node->domain, node->op_type, node->overload) : -1;
         if (at >= 0)
             TS_TRY(measure_call(functions, at, depth, sum, err));
         for (size_t a = 0; a < node->n_attribute; a++) {
@@ -82,9 +83,10 @@ static ts_status measure(ts_onnx_functions *functions, Onnx__Node *const *nodes,
                 TS_TRY(measure(functions, branch->node, branch->n_node, depth, sum, err));
         }
         if (++sum->nodes > TS_ONNX_MAX_NODES || sum->bytes > MAX_EXPANDED_BYTES)
-            return TS_FAIL(err, TS_ERANGE,
-                           "with its functions written out, the model is over the limit of %d nodes or %d MiB",
-TS_ONNX_MAX_NODES, MAX_EXPANDED_BYTES >> 20);
+            return TS_FAIL(
+                err, TS_ERANGE,
+                "with its functions written out, the model is over the limit of %d nodes or %d MiB",
+                TS_ONNX_MAX_NODES, MAX_EXPANDED_BYTES >> 20);
     }
     return TS_OK;
 }

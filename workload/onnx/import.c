@@ -65,10 +65,11 @@ static ts_status mark_outputs(ts_onnx_importer *im, const ts_onnx_scope *scope, 
         if (im->b.tensors[t].is_output)
             return TS_OK;
     const ts_skipped_op *first = im->b.skipped;
-    return TS_FAIL(im->err, TS_EINPUT,
-                   "nothing is left once node '%s' (%s) is skipped, since the file declares no shapes after it; "
-                   "define the op in Lua, with the `ops` option of ts.load",
-                   first->name, first->type);
+    return TS_FAIL(
+        im->err, TS_EINPUT,
+        "nothing is left once node '%s' (%s) is skipped, since the file declares no shapes after it; "
+        "define the op in Lua, with the `ops` option of ts.load",
+        first->name, first->type);
 }
 
 static ts_status read_graph(ts_onnx_importer *im, ts_onnx_scope *scope, const ts_model_sizes *sizes) {

@@ -30,8 +30,8 @@ ts_status ts_onnx_full_name(ts_onnx_importer *im, const ts_onnx_scope *scope, co
 
 ts_status ts_onnx_read_initializers(ts_onnx_importer *im, ts_onnx_scope *scope, const Onnx__Graph *graph);
 
-/* A node's fault goes to `problems`, or to the builder's skipped ops, and the walk goes on. So this fails only
- * if nothing more can be learnt. */
+/* A node's fault goes to `problems`, or to the builder's skipped ops, and the walk goes on. So this fails
+ * only if nothing more can be learnt. */
 ts_status ts_onnx_walk(ts_onnx_importer *im, ts_onnx_scope *scope, Onnx__Node *const *nodes, size_t count);
 
 bool ts_onnx_is_user_op(const ts_onnx_importer *im, const Onnx__Node *node);

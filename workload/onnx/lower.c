@@ -69,7 +69,8 @@ static ts_status check_batch(const ts_onnx_importer *im, int tensor) {
     return TS_OK;
 }
 
-static ts_status check_outputs(const ts_onnx_importer *im, const ts_onnx_scope *scope, const ts_onnx_node *n) {
+static ts_status check_outputs(const ts_onnx_importer *im, const ts_onnx_scope *scope,
+                               const ts_onnx_node *n) {
     for (int i = 0; i < n->output_count; i++) {
         const char *name = n->proto->output[i];
         int tensor = n->outputs[i].tensor;
@@ -130,7 +131,8 @@ static ts_status lower_into(ts_onnx_importer *im, ts_onnx_scope *scope, ts_onnx_
     return note_if_measured(im, n);
 }
 
-ts_status ts_onnx_lower(ts_onnx_importer *im, ts_onnx_scope *scope, const Onnx__Node *node, const char *name) {
+ts_status ts_onnx_lower(ts_onnx_importer *im, ts_onnx_scope *scope, const Onnx__Node *node,
+                        const char *name) {
     enum { USUAL_VALUES = 8 };
     const ts_onnx_op user_op = {.type = node->op_type, .max_inputs = TS_ONNX_MANY};
     ts_onnx_value usual[USUAL_VALUES];

@@ -120,8 +120,9 @@ ts_status ts_onnx_choice(ts_onnx_node *n, const char *name, const char *const *c
 ts_status ts_onnx_only(ts_onnx_node *n, const char *name, int64_t supported) {
     int64_t value = ts_onnx_int(n, name, supported);
     if (value != supported)
-        return TS_FAIL(n->err, TS_EUNSUPPORTED, "attribute '%s' is %" PRId64 ", and only %" PRId64 " is supported",
-                       name, value, supported);
+        return TS_FAIL(n->err, TS_EUNSUPPORTED,
+                       "attribute '%s' is %" PRId64 ", and only %" PRId64 " is supported", name, value,
+                       supported);
     return TS_OK;
 }
 

@@ -17,8 +17,8 @@ typedef struct {
 /* Set `err` and the three after it, and zero the rest, to start. */
 typedef struct ts_onnx_scope {
     ts_error *err;
-    const char *prefix;            /* of the names of its ops and tensors */
-    const Onnx__Node *call;        /* in a function, the node that has the attributes that it refers to */
+    const char *prefix;                /* of the names of its ops and tensors */
+    const Onnx__Node *call;            /* in a function, the node that has the attributes that it refers to */
     const struct ts_onnx_scope *outer; /* of a branch, which sees its values */
     ts_arena arena;
     ts_index index;

@@ -17,7 +17,8 @@ ts_status ts_onnx_drop_measured_only(ts_onnx_importer *im) {
         ts_tensor *result = &b->tensors[op->output.tensor];
         if (result->role == TS_ROLE_WEIGHT)
             continue;
-        bool runs = needs[op->output.tensor] != SHAPE_ONLY || result->is_output || op->kind == TS_OP_CONTRACTION;
+        bool runs =
+            needs[op->output.tensor] != SHAPE_ONLY || result->is_output || op->kind == TS_OP_CONTRACTION;
         if (!runs)
             result->role = TS_ROLE_WEIGHT;
         for (int i = 0; i < op->input_count; i++)

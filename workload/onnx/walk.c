@@ -79,8 +79,9 @@ static ts_status run_function(ts_onnx_importer *im, ts_onnx_scope *scope, const 
                               ts_onnx_scope *inner) {
     const Onnx__Node *call = inner->call;
     if (call->n_input > function->n_input || call->n_output > function->n_output)
-        return TS_FAIL(im->err, TS_EINPUT, "it has %zu inputs and %zu outputs, but its function has %zu and %zu",
-                       call->n_input, call->n_output, function->n_input, function->n_output);
+        return TS_FAIL(im->err, TS_EINPUT,
+                       "it has %zu inputs and %zu outputs, but its function has %zu and %zu", call->n_input,
+                       call->n_output, function->n_input, function->n_output);
     TS_TRY(ts_onnx_scope_survey(inner, function->node, function->n_node, function->value_info,
                                 function->n_value_info));
     for (size_t i = 0; i < call->n_output; i++) {
@@ -105,7 +106,8 @@ static ts_status run_branch(ts_onnx_importer *im, ts_onnx_scope *scope, const On
     if (branch->n_output != node->n_output)
         return TS_FAIL(im->err, TS_EINPUT, "it has %zu outputs, but its branch has %zu", node->n_output,
                        branch->n_output);
-    TS_TRY(ts_onnx_scope_survey(inner, branch->node, branch->n_node, branch->value_info, branch->n_value_info));
+    TS_TRY(
+        ts_onnx_scope_survey(inner, branch->node, branch->n_node, branch->value_info, branch->n_value_info));
     for (size_t i = 0; i < branch->n_output; i++)
         TS_TRY(ts_onnx_scope_export(inner, ts_onnx_text(branch->output[i]->name), branch->output[i]));
     TS_TRY(ts_onnx_read_initializers(im, inner, branch));
@@ -133,13 +135,15 @@ static const Onnx__Graph *chosen_branch(const ts_onnx_importer *im, const ts_onn
 }
 
 /* Whether all that a node reads is weights. A branch or a loop may read more than its node's inputs. */
-static bool reads_only_weights(const ts_onnx_importer *im, const ts_onnx_scope *scope, const Onnx__Node *node) {
+static bool reads_only_weights(const ts_onnx_importer *im, const ts_onnx_scope *scope,
+                               const Onnx__Node *node) {
     for (size_t i = 0; i < node->n_attribute; i++)
         if (node->attribute[i]->g)
             return false;
     for (size_t i = 0; i < node->n_input; i++) {
         const ts_onnx_slot *slot = input_slot(scope, node, i);
-        if (slot && (slot->value.tensor == TS_NO_TENSOR || im->b.tensors[slot->value.tensor].role != TS_ROLE_WEIGHT))
+        if (slot &&
+            (slot->value.tensor == TS_NO_TENSOR || im->b.tensors[slot->value.tensor].role != TS_ROLE_WEIGHT))
             return false;
     }
     return node->n_input > 0;
@@ -158,7 +162,8 @@ static ts_status stand_in(ts_onnx_importer *im, ts_onnx_scope *scope, const char
         return ts_onnx_scope_define(scope, name, NULL);
     const char *full_name = NULL;
     TS_TRY(ts_onnx_full_name(im, scope, name, &full_name));
-    TS_TRY(ts_builder_tensor(&im->b, full_name, role, shape, (ts_format){.element = value.element}, &value.tensor));
+    TS_TRY(ts_builder_tensor(&im->b, full_name, role, shape, (ts_format){.element = value.element},
+                             &value.tensor));
     return ts_onnx_scope_define(scope, name, &value);
 }
 
@@ -179,8 +184,8 @@ static ts_status skip(ts_onnx_importer *im, const ts_onnx_scope *scope, const On
 }
 
 /* Records the node's fault, which is in im->err. */
-static ts_status leave_out(ts_onnx_importer *im, ts_onnx_scope *scope, const Onnx__Node *node, const char *name,
-                           bool is_its_own_fault) {
+static ts_status leave_out(ts_onnx_importer *im, ts_onnx_scope *scope, const Onnx__Node *node,
+                           const char *name, bool is_its_own_fault) {
     bool is_unsupported = im->err->code == TS_EUNSUPPORTED;
     if (is_unsupported && im->options->skip_unknown) {
         TS_TRY(skip(im, scope, node, name));
@@ -231,7 +236,8 @@ static ts_status visit(ts_onnx_importer *im, ts_onnx_scope *scope, const Onnx__N
     const Onnx__Graph *branch = function ? NULL : chosen_branch(im, scope, node);
     if ((!function && !branch) || ts_onnx_is_user_op(im, node))
         return lower_or_leave_out(im, scope, node, name);
-    ts_onnx_scope inner = {.err = im->err, .call = branch ? scope->call : node, .outer = branch ? scope : NULL};
+    ts_onnx_scope inner = {
+        .err = im->err, .call = branch ? scope->call : node, .outer = branch ? scope : NULL};
     TS_TRY(join(im, name, "/", &inner.prefix));
     ts_status status =
         branch ? run_branch(im, scope, node, branch, &inner) : run_function(im, scope, function, &inner);

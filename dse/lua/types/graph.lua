@@ -35,7 +35,23 @@
 ---@field elements integer
 ---@field bytes integer
 
----@class ts.Graph
+---An op of an ONNX file that `skip_unknown` left out.
+---@class ts.SkippedOp
+---@field name string
+---@field type string "com.example:Warp", or "If" in the standard domain.
+---@field reason string
+
+---@class ts.MaybePartial
+---@field partial boolean Whether the figures leave out some ops.
+---@field skipped ts.SkippedOp[]
+
+---@alias ts.OnnxAttributes table<string, number|string|number[]>
+
+---Adds the ops of an ONNX node, and returns its outputs. An absent input is nil, and `values[i]` lists the
+---numbers of input `i` if it is a constant of at most 256.
+---@alias ts.OnnxOp fun(g: ts.Builder, inputs: ts.Tensor[], attributes: ts.OnnxAttributes, values: number[][]): ...
+
+---@class ts.Graph: ts.MaybePartial
 ---@field name string
 ---@field macs integer Taps on padding included.
 ---@field effective_macs integer
@@ -48,12 +64,15 @@
 ---@class ts.ModelSizes
 ---@field batch? integer
 ---@field dim table<string, integer>
+---@field skip_unknown boolean
 
 ---@class ts.LoadOptions
 ---@field batch? integer
 ---@field dim? table<string, integer> Sizes of symbolic dimensions.
 ---@field dtype? ts.Format
 ---@field weights? ts.Format
+---@field skip_unknown? boolean Leaves out unsupported ONNX ops, for a partial graph.
+---@field ops? table<string, ts.OnnxOp> Definitions of ONNX ops, by "domain:Type".
 
 ---@class ts.Named
 ---@field name? string
