@@ -45,7 +45,7 @@ local ts = {}
 ---@field prune? boolean
 ---@field db? string
 
----@class ts.FrontDesign
+---@class ts.FrontDesign: ts.MaybePartial
 ---@field design integer
 ---@field is_baseline boolean
 ---@field params ts.Parameters

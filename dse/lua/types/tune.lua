@@ -100,7 +100,7 @@ local ts = {}
 ---@field streams ts.Stream[]
 ---@field memories table<string, ts.MemoryUse>
 
----@class ts.Schedule
+---@class ts.Schedule: ts.MaybePartial
 ---@field mode "latency"
 ---@field cycles integer
 ---@field latency_s number
