@@ -232,7 +232,7 @@ static void one_error_lists_all_that_is_wrong(void **state) {
            "Warp (domain com.example): 'odd1_node'|If (domain ai.onnx): 'odd2_node'|--dim rows=N");
 
     onnx_input(&file, "x", ONNX_FLOAT, "1,1,4");
-    onnx_node(&file, "MaxPool", "x", "y,places", "kernel_shape=[2]");
+    onnx_node(&file, "AveragePool", "x", "y,places", "kernel_shape=[2]");
     refuse(onnx_save(&file, "y,places"), &no_sizes, "output 1, 'places', is not supported");
 
     onnx_node(&file, "Relu", "b", "a", "");

@@ -7,13 +7,14 @@
 #include "workload/onnx/onnx.h"
 
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* Raise it as ops are added. */
-enum { LEAST_OP_CASES_LOADED = 790 };
+enum { LEAST_OP_CASES_LOADED = 1081 };
 
 static const char *const networks[] = {
     "alexnet",      "attention_head",    "densenet121", "fsrcnn",
@@ -76,9 +77,29 @@ static void unpack(const char *archive) {
     assert_int_equal(status, 0);
 }
 
-static void no_op_case_gets_a_wrong_shape(void **state) {
+/* `list` is a Lua file that calls tune() with each path. */
+static void check_schedules(const char *list) {
+    const char *script = test_write(
+        "tune.lua",
+        "local ts = require 'tilescout'\n"
+        "local chip = ts.chips.m100()\n"
+        "function tune(path)\n"
+        "  local graph = ts.load(path, { dtype = 'int8' })\n"
+        "  local ok, schedule = pcall(ts.tune, graph, chip, { effort = 'quick' })\n"
+        "  if not (ok and schedule and schedule.macs == graph.macs) then print(path, schedule) end\n"
+        "end\n"
+        "dofile(ts.args.list)\n"
+        "print 'done'");
+    test_result result = TILESCOUT("run", script, test_format("list=%s", list));
+    assert_string_equal(result.err, "");
+    assert_string_equal(result.out, "done\n");
+}
+
+static void op_cases_get_the_right_shapes_and_a_schedule(void **state) {
     (void)state;
     unpack(test_shared("workloads/onnx-ops.tar.gz"));
+    FILE *list = fopen(test_path("loaded.lua"), "w");
+    assert_non_null(list);
     int loaded = 0;
     size_t length = 0;
     for (const char *line = test_read(test_path("onnx-ops/expected.jsonl")); *line;
@@ -93,6 +114,7 @@ static void no_op_case_gets_a_wrong_shape(void **state) {
             check_outputs(&graph, expected);
             check_round_trip(&graph);
             ts_graph_free(&graph);
+            fprintf(list, "tune '%s/%s'\n", test_path("onnx-ops"), file);
             loaded++;
         } else {
             assert_int_equal(status, TS_EINPUT);
@@ -101,6 +123,8 @@ static void no_op_case_gets_a_wrong_shape(void **state) {
         json_decref(expected);
     }
     assert_in_range(loaded, LEAST_OP_CASES_LOADED, INT32_MAX);
+    assert_int_equal(fclose(list), 0);
+    check_schedules(test_path("loaded.lua"));
 }
 
 static void damaged_networks_never_crash(void **state) {
@@ -131,7 +155,7 @@ static void damaged_networks_never_crash(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(networks_have_the_published_macs_and_outputs),
-        cmocka_unit_test(no_op_case_gets_a_wrong_shape),
+        cmocka_unit_test(op_cases_get_the_right_shapes_and_a_schedule),
         cmocka_unit_test(damaged_networks_never_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -30,6 +30,8 @@ static tensor_use use_of_input(const ts_graph *graph, const ts_op *op, const ts_
                        tensor->format.element == graph->tensors[op->output.tensor].format.element;
     if (makes_index || tensor->format.element == TS_BOOL || tensor->format.element == TS_INT64)
         return USE_INDEX;
+    if (op->kind == TS_OP_SCATTER && input == &op->inputs[1] && op->input_count > 2)
+        return USE_INDEX; /* between the updates and the table */
     if (op->kind != TS_OP_GATHER)
         return USE_DATA;
     if (!input->indirect)

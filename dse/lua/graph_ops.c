@@ -2,6 +2,7 @@
 #include "dse/lua/graph_builder.h"
 
 #include "workload/ops/attention.h"
+#include "workload/ops/indexed.h"
 
 #include <float.h>
 #include <string.h>
@@ -302,7 +303,8 @@ static ts_status resize(ts_op_call *call) {
     int x = tensor(call, 1);
     ts_shape shape = sizes(call, 2, 1);
     int mode = ts_field_choice(&call->options, "mode", ts_interpolation_names, -1, TS_NEAREST);
-    return ts_build_resize(call->b, x, shape, (ts_interpolation)mode, call->results);
+    return ts_build_resize(call->b, x, shape, (ts_resize_options){.mode = (ts_interpolation)mode},
+                           call->results);
 }
 
 #define WINDOW "format", "stride", "dilation", "pad"

@@ -33,6 +33,8 @@ static ts_status open_node(const ts_onnx_scope *scope, ts_onnx_node *n, const ch
     }
     for (int i = 0; i < n->output_count; i++)
         n->outputs[i] = (ts_onnx_value){.tensor = TS_NO_TENSOR};
+    for (int i = 0; i < n->output_count && i < (int)sizeof n->outputs_read * CHAR_BIT; i++)
+        n->outputs_read |= (uint32_t)(reader_count(scope, proto->output[i]) > 0) << i;
     TS_TRY(ts_builder_begin(n->b, name, NULL));
     if (n->input_count)
         ts_onnx_set_type(n, n->inputs[0].element);

@@ -7,9 +7,9 @@
 #include <string.h>
 
 static const ts_onnx_op *const families[] = {
-    ts_onnx_window_ops,    ts_onnx_elementwise_ops, ts_onnx_matrix_ops,    ts_onnx_layout_ops,
-    ts_onnx_constant_ops,  ts_onnx_reduction_ops,   ts_onnx_quantised_ops, ts_onnx_indexed_ops,
-    ts_onnx_recurrent_ops, ts_onnx_sampling_ops,
+    ts_onnx_window_ops,   ts_onnx_elementwise_ops, ts_onnx_matrix_ops,    ts_onnx_layout_ops,
+    ts_onnx_constant_ops, ts_onnx_reduction_ops,   ts_onnx_quantised_ops, ts_onnx_indexed_ops,
+    ts_onnx_pattern_ops,  ts_onnx_recurrent_ops,   ts_onnx_sampling_ops,
 };
 
 static bool is_op(const ts_onnx_op *op, const char *domain, const char *type) {
@@ -177,6 +177,13 @@ void ts_onnx_set_type(ts_onnx_node *n, ts_element element) {
     n->b->result_element = element;
     for (int i = 0; i < n->output_count; i++)
         n->outputs[i].element = element;
+}
+
+bool ts_onnx_wants_output(ts_onnx_node *n, int index, ts_element element) {
+    if (!(n->outputs_read >> index & 1))
+        return false;
+    n->b->result_element = n->outputs[index].element = element;
+    return true;
 }
 
 ts_status ts_onnx_fold(ts_onnx_node *n, ts_onnx_compute *compute, const void *context) {

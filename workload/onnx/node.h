@@ -27,7 +27,8 @@ typedef struct {
 /* Each ends in a row of zeros. node.c lists them. */
 extern const ts_onnx_op ts_onnx_constant_ops[], ts_onnx_elementwise_ops[], ts_onnx_layout_ops[],
     ts_onnx_matrix_ops[], ts_onnx_quantised_ops[], ts_onnx_reduction_ops[], ts_onnx_window_ops[];
-extern const ts_onnx_op ts_onnx_indexed_ops[], ts_onnx_recurrent_ops[], ts_onnx_sampling_ops[];
+extern const ts_onnx_op ts_onnx_indexed_ops[], ts_onnx_pattern_ops[], ts_onnx_recurrent_ops[],
+    ts_onnx_sampling_ops[];
 
 /* NULL if the op is not supported. */
 const ts_onnx_op *ts_onnx_find_op(const Onnx__Node *node);
@@ -45,7 +46,8 @@ struct ts_onnx_node {
     /* `lower` sets the tensors. Each element starts as that of the first input, as does the type of the
      * layer's results; ts_onnx_set_type changes both. */
     ts_onnx_value *outputs;
-    bool is_only_reader; /* of its first input */
+    bool is_only_reader;   /* of its first input */
+    uint32_t outputs_read; /* a bit for each of the first outputs that something reads */
     uint64_t attributes_read;
     const char *mistyped; /* an attribute that was read, and was not of the type asked for */
 };
@@ -106,6 +108,8 @@ static inline int *ts_onnx_result(ts_onnx_node *n) {
     return &n->outputs[0].tensor;
 }
 void ts_onnx_set_type(ts_onnx_node *n, ts_element element);
+/* Whether something reads an optional output. If so, it and the ops that follow get the type `element`. */
+bool ts_onnx_wants_output(ts_onnx_node *n, int index, ts_element element);
 
 /* Constant folding, once the first output's tensor is set. If every input's numbers are known and the output
  * is small, `compute` is called for each of its positions; it returns false if it cannot tell. */

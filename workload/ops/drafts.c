@@ -26,6 +26,11 @@ void ts_draft_axes(ts_draft *draft, ts_access *access, const int *dims, int coun
         ts_draft_axis(draft, access, dims[i]);
 }
 
+void ts_draft_broadcast_axis(ts_draft *draft, ts_access *access, int dim, int64_t size) {
+    if (size == draft->op.dims[dim].extent)
+        ts_draft_axis(draft, access, dim);
+}
+
 void ts_draft_fixed_axis(ts_draft *draft, ts_access *access, int64_t position, int64_t size) {
     ts_axis *axis = ts_draft_axis(draft, access, 0);
     axis->dim = -1;

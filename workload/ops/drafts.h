@@ -13,6 +13,8 @@ ts_draft ts_draft_copy(const char *type, ts_shape shape);
 
 /* An axis for each of the dims. */
 void ts_draft_axes(ts_draft *draft, ts_access *access, const int *dims, int count);
+/* The axis of `dim`, unless an operand of this `size` is broadcast along it. */
+void ts_draft_broadcast_axis(ts_draft *draft, ts_access *access, int dim, int64_t size);
 /* An axis of `size` that stays at `position`. */
 void ts_draft_fixed_axis(ts_draft *draft, ts_access *access, int64_t position, int64_t size);
 /* Makes a map a gather: each point picks one element of `tensor`, at a place that data decides. */

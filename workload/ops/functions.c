@@ -14,6 +14,9 @@ enum {
     SIGMOID = EXP + 1 + RECIPROCAL,
     TANH = SIGMOID + 2,
     SOFTPLUS = 2 * EXP + 1,
+    ROOT = RECIPROCAL + 1,
+    POWER = 2 * EXP + 1,
+    RANDOM = 6, /* a round of a hash of a counter, and a conversion */
 };
 
 #define UNARY(name, steps)                                                                                   \
@@ -37,8 +40,15 @@ const ts_function ts_functions[] = {
     BINARY("sub", 1),
     BINARY("div", DIVIDE),
     BINARY("mod", DIVIDE + 2),
-    BINARY("pow", 2 * EXP + 1),
+    BINARY("pow", POWER),
     BINARY("prelu", 2),
+    BINARY("bitwise_and", 1),
+    BINARY("bitwise_or", 1),
+    BINARY("bitwise_xor", 1),
+    BINARY("bit_shift", 1),
+    UNARY("bitwise_not", 1),
+    PREDICATE("is_nan", 1),
+    PREDICATE("is_inf", 1),
     PREDICATE("equal", 2),
     PREDICATE("less", 2),
     PREDICATE("less_equal", 2),
@@ -60,11 +70,20 @@ const ts_function ts_functions[] = {
     UNARY("square", 1),
     UNARY("reciprocal", RECIPROCAL),
     UNARY("rsqrt", RECIPROCAL),
-    UNARY("sqrt", RECIPROCAL + 1),
+    UNARY("sqrt", ROOT),
     UNARY("exp", EXP),
     UNARY("log", EXP),
     UNARY("sin", TRIG),
     UNARY("cos", TRIG),
+    UNARY("tan", 2 * TRIG + DIVIDE),
+    UNARY("asin", TRIG + ROOT),
+    UNARY("acos", TRIG + ROOT),
+    UNARY("atan", TRIG + RECIPROCAL),
+    UNARY("sinh", EXP + RECIPROCAL + 1),
+    UNARY("cosh", EXP + RECIPROCAL + 1),
+    UNARY("asinh", EXP + ROOT + 2),
+    UNARY("acosh", EXP + ROOT + 2),
+    UNARY("atanh", EXP + DIVIDE + 3),
     UNARY("erf", TRIG),
     UNARY("relu", 1),
     UNARY("relu6", 2),
@@ -81,6 +100,9 @@ const ts_function ts_functions[] = {
     UNARY("mish", SOFTPLUS + TANH + 1),
     UNARY("hard_sigmoid", 3),
     UNARY("hard_swish", 4),
+    UNARY("shrink", 4),
+    UNARY("random_uniform", RANDOM),
+    UNARY("random_normal", RANDOM + EXP + TRIG),
 
     REDUCING("sum", 1),
     REDUCING("mean", 1), /* the one scaling of each result is left out, as is the root of l2 */
@@ -90,13 +112,24 @@ const ts_function ts_functions[] = {
     REDUCING("l1", 2),
     REDUCING("l2", 1),
     REDUCING("sum_square", 1),
+    REDUCING("lp", POWER + 2),
+    REDUCING("range", 2),   /* the least and the greatest */
+    REDUCING("arg_max", 3), /* compare, then select the value and its position */
+    REDUCING("arg_min", 3),
+    REDUCING("log_sum", 1),
     REDUCING("log_sum_exp", EXP + 3),
 
     NORMALISING("softmax", EXP + 4), /* max, subtract, exp, sum, scale */
     NORMALISING("log_softmax", EXP + 4),
     NORMALISING("layer_norm", 4), /* sum, sum of squares, standardise, scale and shift */
     NORMALISING("instance_norm", 4),
+    NORMALISING("group_norm", 4),
     NORMALISING("rms_norm", 3),
+    NORMALISING("l1_norm", 3),
+    NORMALISING("l2_norm", 2),
+    NORMALISING("hardmax", 3),
+    NORMALISING("cumulative_sum", 2), /* the two sweeps of a parallel prefix sum */
+    NORMALISING("cumulative_prod", 2),
 };
 
 const int ts_function_count = TS_COUNT_OF(ts_functions);

@@ -17,6 +17,8 @@ ts_status ts_select_elements(ts_builder *b, int table, int indices, int64_t axis
  * the op that makes one address of each position. */
 ts_status ts_select_positions(ts_builder *b, int table, int indices, int64_t batch_axes, ts_selection *out);
 
+/* Each index picks a slice of the table along `axis`. */
+ts_status ts_build_gather(ts_builder *b, int table, int indices, int64_t axis, int *out);
 ts_status ts_build_pick(ts_builder *b, const char *type, int table, const ts_selection *selection, int *out);
 
 typedef struct {

@@ -206,27 +206,37 @@ static void add_resized_axis(ts_draft *draft, int a, int64_t from, int64_t to, i
     }
 }
 
-ts_status ts_build_resize(ts_builder *b, int x, ts_shape shape, ts_interpolation mode, int *out) {
+static int64_t taps_along(ts_resize_options options, int64_t from, int64_t to) {
+    int64_t taps = ts_interpolation_taps[options.mode];
+    if (options.antialias && taps > 1 && to < from && ts_mul(taps, from, &taps))
+        return ts_ceil_div(taps, to);
+    return ts_interpolation_taps[options.mode];
+}
+
+ts_status ts_build_resize(ts_builder *b, int x, ts_shape shape, ts_resize_options options, int *out) {
     ts_shape input = ts_builder_shape(b, x);
     bool fits = shape.rank == input.rank;
-    bool is_affine = true;
-    int steps = 1;
+    bool is_affine = !options.is_cropped;
+    int64_t steps = 1;
     for (int a = 0; fits && a < input.rank; a++) {
         fits = shape.sizes[a] >= 1 && input.sizes[a] >= 1;
         is_affine &= fits && (shape.sizes[a] < input.sizes[a] || shape.sizes[a] % input.sizes[a] == 0);
-        steps *= shape.sizes[a] == input.sizes[a] ? 1 : ts_interpolation_taps[mode];
+        if (fits && shape.sizes[a] != input.sizes[a])
+            fits = ts_mul(steps, taps_along(options, input.sizes[a], shape.sizes[a]), &steps) &&
+                   steps <= INT32_MAX;
     }
     if (!fits)
         return TS_FAIL(b->err, TS_EINPUT, "cannot resize %s to %s", TS_SHAPE_TEXT(input),
                        TS_SHAPE_TEXT(shape));
     ts_draft draft = {.op = {.type = "resize", .kind = TS_OP_MAP, .steps = 1},
-                      .keeps_format = mode == TS_NEAREST};
+                      .keeps_format = options.mode == TS_NEAREST};
     if (is_affine) {
         ts_draft_input(&draft, x);
         for (int a = 0; a < input.rank; a++)
-            add_resized_axis(&draft, a, input.sizes[a], shape.sizes[a], ts_interpolation_taps[mode]);
+            add_resized_axis(&draft, a, input.sizes[a], shape.sizes[a],
+                             (int)taps_along(options, input.sizes[a], shape.sizes[a]));
     } else {
-        draft.op.steps = steps;
+        draft.op.steps = (int)steps;
         ts_draft_pointwise(&draft, shape);
         ts_draft_picked_input(&draft, x);
     }

@@ -37,17 +37,22 @@ ts_status ts_build_conv(ts_builder *b, int x, int w, int bias, const ts_window *
 ts_status ts_build_conv_transpose(ts_builder *b, int x, int w, int bias, const ts_window *window, int *out);
 ts_status ts_build_pool(ts_builder *b, const char *type, const char *function, int x, const ts_window *window,
                         int *out);
+/* Adds up patches, [batch, channels * taps, stops of the window], into an image whose 1 to TS_MAX_SPATIAL
+ * sizes are `image`. */
+ts_status ts_build_col2im(ts_builder *b, int patches, ts_shape image, const ts_window *window, int *out);
+/* The shape that a pool made x from, had it no rounding. */
+ts_status ts_unpooled_shape(ts_builder *b, int x, const ts_window *window, ts_shape *out);
 /* Local response normalisation over `size` neighbouring channels. */
 ts_status ts_build_lrn(ts_builder *b, int x, int64_t size, int *out);
 
-/* product.c: matrix products */
+/* product.c and einsum.c: matrix products */
 
 typedef struct {
     bool transpose_a, transpose_b; /* swaps that operand's last two axes, at no cost */
 } ts_matmul_options;
 
 ts_status ts_build_matmul(ts_builder *b, int left, int right, int bias, ts_matmul_options options, int *out);
-/* One or two operands. */
+/* Three operands or more are multiplied from left to right, as runtimes do. */
 ts_status ts_build_einsum(ts_builder *b, const char *equation, const int *inputs, int count, int *out);
 
 /* pointwise.c: maps, reductions and norms */
@@ -71,6 +76,8 @@ ts_status ts_build_normalise(ts_builder *b, const char *function, int x, uint32_
                              int *out);
 /* Over the spatial axes, with a scale and a bias for each channel. */
 ts_status ts_build_instance_norm(ts_builder *b, int x, int scale, int bias, int *out);
+/* Over each group of channels. The scale and the bias have a value for each channel or for each group. */
+ts_status ts_build_group_norm(ts_builder *b, int x, int64_t groups, int scale, int bias, int *out);
 
 /* layout.c: views, and ops that only move data */
 
@@ -94,12 +101,17 @@ ts_status ts_build_split(ts_builder *b, int x, int64_t axis, const int64_t *size
 /* One count for each axis; a negative one crops. */
 ts_status ts_build_pad(ts_builder *b, int x, const int64_t *begin, const int64_t *end, int *out);
 ts_status ts_build_expand(ts_builder *b, int x, ts_shape shape, int *out);
-ts_status ts_build_gather(ts_builder *b, int table, int indices, int64_t axis, int *out);
 
 typedef enum { TS_NEAREST, TS_LINEAR, TS_CUBIC, TS_INTERPOLATION_COUNT } ts_interpolation;
 extern const char *const ts_interpolation_names[TS_INTERPOLATION_COUNT + 1]; /* ends in NULL */
 extern const int ts_interpolation_taps[TS_INTERPOLATION_COUNT];              /* along one axis */
 
-ts_status ts_build_resize(ts_builder *b, int x, ts_shape shape, ts_interpolation mode, int *out);
+typedef struct {
+    ts_interpolation mode;
+    bool antialias;  /* an axis that shrinks widens its window by the same factor */
+    bool is_cropped; /* only a region of x is read, and data may decide which */
+} ts_resize_options;
+
+ts_status ts_build_resize(ts_builder *b, int x, ts_shape shape, ts_resize_options options, int *out);
 
 #endif

@@ -154,3 +154,18 @@ ts_status ts_build_instance_norm(ts_builder *b, int x, int scale, int bias, int 
     TS_TRY(check_per_channel(b, x, operands, TS_COUNT_OF(operands)));
     return build_scan(b, "instance_norm", x, ts_axis_range(2, b->tensors[x].rank), operands, 1, out);
 }
+
+ts_status ts_build_group_norm(ts_builder *b, int x, int64_t groups, int scale, int bias, int *out) {
+    ts_shape shape = ts_builder_shape(b, x);
+    if (shape.rank < 2 || groups < 1 || shape.sizes[1] % groups != 0)
+        return TS_FAIL(b->err, TS_EINPUT, "%" PRId64 " groups do not divide the channels of %s", groups,
+                       TS_SHAPE_TEXT(shape));
+    ts_shape grouped = {4, {shape.sizes[0], groups, shape.sizes[1] / groups}};
+    ts_shape_product(&shape, 2, shape.rank, &grouped.sizes[3]);
+    int operands[] = {scale, bias};
+    for (int i = 0; i < TS_COUNT_OF(operands); i++)
+        TS_TRY(ts_build_reshape(b, "reshape", operands[i], (ts_shape){2, {groups, -1}}, &operands[i]));
+    TS_TRY(ts_build_reshape(b, "reshape", x, grouped, out));
+    TS_TRY(build_scan(b, "group_norm", *out, ts_axis_range(2, grouped.rank), operands, 1, out));
+    return ts_build_reshape(b, "reshape", *out, shape, out);
+}

@@ -246,6 +246,42 @@ ts_status ts_build_pool(ts_builder *b, const char *type, const char *function, i
     return ts_builder_op(b, &draft, image_shape(shape.sizes[0], shape.sizes[1], s.positions, s.rank), out);
 }
 
+ts_status ts_build_col2im(ts_builder *b, int patches, ts_shape image, const ts_window *window, int *out) {
+    ts_shape input = ts_builder_shape(b, patches);
+    ts_shape shape = image_shape(input.sizes[0], 1, image.sizes, image.rank);
+    sweep s = {.window = *window, .rank = image.rank};
+    TS_TRY(sweep_input(&s, &shape, b->err));
+    int64_t taps = 1;
+    int64_t stops = 1;
+    bool fits = input.rank == 3;
+    for (int a = 0; a < s.rank; a++)
+        fits = fits && ts_mul(taps, window->kernel[a], &taps) && ts_mul(stops, s.positions[a], &stops);
+    if (!fits || input.sizes[1] % taps != 0 || input.sizes[2] != stops)
+        return TS_FAIL(b->err, TS_EINPUT, "the patches %s do not fit its window and the image %s",
+                       TS_SHAPE_TEXT(input), TS_SHAPE_TEXT(image));
+    shape.sizes[1] = input.sizes[1] / taps;
+    ts_draft draft = {.op = {.type = "col2im", .kind = TS_OP_REDUCTION, .steps = 1}};
+    int n = ts_draft_dim(&draft, "n", -1, shape.sizes[0]);
+    int c = ts_draft_dim(&draft, "c", -1, shape.sizes[1]);
+    add_sweep_dims(&draft, &s);
+    ts_access *access = ts_draft_input(&draft, patches);
+    ts_draft_axes(&draft, access, (int[]){n, c}, 2);
+    for (int a = 0; a < s.rank; a++)
+        ts_draft_axis(&draft, access, s.first_tap_dim + a);
+    ts_draft_axes(&draft, &draft.op.output, (int[]){n, c}, 2);
+    add_sweep_axes(&draft, &s, &draft.op.output, access);
+    return ts_builder_op(b, &draft, shape, out);
+}
+
+ts_status ts_unpooled_shape(ts_builder *b, int x, const ts_window *window, ts_shape *out) {
+    ts_shape input = ts_builder_shape(b, x);
+    sweep s = {.window = *window};
+    TS_TRY(ts_spatial_rank(b, x, &s.rank));
+    TS_TRY(sweep_output(&s, &input, b->err));
+    *out = image_shape(input.sizes[0], input.sizes[1], s.sizes, s.rank);
+    return TS_OK;
+}
+
 /* x * (bias + alpha * sum of squares)^-beta: a reduction over the channels near each one, then a map. */
 ts_status ts_build_lrn(ts_builder *b, int x, int64_t size, int *out) {
     ts_shape shape = ts_builder_shape(b, x);

@@ -174,6 +174,11 @@
 ---@field reduce_l1 ts.ReduceOp
 ---@field reduce_l2 ts.ReduceOp
 ---@field reduce_sum_square ts.ReduceOp
+---@field reduce_lp ts.ReduceOp
+---@field reduce_range ts.ReduceOp
+---@field reduce_arg_max ts.ReduceOp
+---@field reduce_arg_min ts.ReduceOp
+---@field reduce_log_sum ts.ReduceOp
 ---@field reduce_log_sum_exp ts.ReduceOp
 ---@field add ts.VariadicOp
 ---@field mul ts.VariadicOp
@@ -195,6 +200,10 @@
 ---@field logical_and ts.BinaryOp
 ---@field logical_or ts.BinaryOp
 ---@field logical_xor ts.BinaryOp
+---@field bitwise_and ts.BinaryOp
+---@field bitwise_or ts.BinaryOp
+---@field bitwise_xor ts.BinaryOp
+---@field bit_shift ts.BinaryOp
 ---@field global_max_pool ts.UnaryOp
 ---@field global_avg_pool ts.UnaryOp
 ---@field batch_norm ts.UnaryOp
@@ -228,6 +237,23 @@
 ---@field mish ts.UnaryOp
 ---@field hard_sigmoid ts.UnaryOp
 ---@field hard_swish ts.UnaryOp
+---@field thresholded_relu ts.UnaryOp
+---@field softsign ts.UnaryOp
+---@field shrink ts.UnaryOp
+---@field tan ts.UnaryOp
+---@field asin ts.UnaryOp
+---@field acos ts.UnaryOp
+---@field atan ts.UnaryOp
+---@field sinh ts.UnaryOp
+---@field cosh ts.UnaryOp
+---@field asinh ts.UnaryOp
+---@field acosh ts.UnaryOp
+---@field atanh ts.UnaryOp
+---@field is_nan ts.UnaryOp
+---@field is_inf ts.UnaryOp
+---@field bitwise_not ts.UnaryOp
+---@field random_uniform ts.UnaryOp
+---@field random_normal ts.UnaryOp
 ---@field einsum fun(g: ts.Builder, equation: string, ...: ts.Tensor|ts.OpOptions): ts.Tensor
 ---@field attention fun(g: ts.Builder, q: ts.Tensor, k: ts.Tensor, v: ts.Tensor, o?: ts.AttentionOptions): ts.Tensor
 ---@field rope fun(g: ts.Builder, x: ts.Tensor, options?: ts.RopeOptions): ts.Tensor

@@ -85,6 +85,11 @@ static ts_status size_of(ts_onnx_node *n) {
     return add_integers(n, 0, &n->b->tensors[ts_onnx_input(n, 0)].elements, 1);
 }
 
+static ts_status has_element(ts_onnx_node *n) {
+    static const ts_onnx_number answers[] = {{0, 0}, {1, 1}};
+    return add_constant(n, (ts_shape){0}, TS_BOOL, &answers[ts_onnx_input(n, 0) != TS_NO_TENSOR]);
+}
+
 enum { START, LIMIT, DELTA };
 
 static bool compute_range(const ts_onnx_node *n, const int64_t *position, const void *context,
@@ -133,5 +138,6 @@ const ts_onnx_op ts_onnx_constant_ops[] = {
     {"ConstantOfShape", constant_of_shape, 1, 1, NULL, NULL},
     {"Shape", shape_of, 1, 1, NULL, NULL},
     {"Size", size_of, 1, 1, NULL, NULL},
+    {"OptionalHasElement", has_element, 0, 1, NULL, NULL},
     {0},
 };

@@ -1,81 +1,45 @@
-/* Elementwise ops and casts, with the arithmetic that exporters do on shapes. */
+/* Elementwise ops and casts. */
 #include "base/checked.h"
 #include "workload/onnx/node.h"
+#include "workload/onnx/ops/arithmetic.h"
 #include "workload/ops/functions.h"
 
-#include <math.h>
 #include <string.h>
 
 static bool is(const ts_onnx_node *n, const char *function) {
     return strcmp(n->op->function, function) == 0;
 }
 
-/* False on overflow, and for a function that is not followed. */
-static bool compute_integer(const ts_onnx_node *n, int64_t a, int64_t b, int64_t *out) {
-    if (is(n, "add"))
-        return ts_add(a, b, out);
-    if (is(n, "sub"))
-        return !__builtin_sub_overflow(a, b, out);
-    if (is(n, "mul") || is(n, "neg"))
-        return ts_mul(a, is(n, "neg") ? -1 : b, out);
-    if (is(n, "div") && b != 0 && a != INT64_MIN)
-        *out = a / b;
-    else if (is(n, "mod") && a >= 0 && b > 0) /* where both of ONNX's conventions agree */
-        *out = a % b;
-    else if (is(n, "min") || is(n, "max"))
-        *out = is(n, "min") ? ts_min(a, b) : ts_max(a, b);
-    else if (is(n, "equal"))
-        *out = a == b;
-    else
-        return false;
-    return true;
-}
-
-/* NaN for a function that is not followed. */
-static double compute_real(const ts_onnx_node *n, double a, double b) {
-    if (is(n, "add") || is(n, "sub"))
-        return is(n, "add") ? a + b : a - b;
-    if (is(n, "mul") || is(n, "div"))
-        return is(n, "mul") ? a * b : a / b;
-    if (is(n, "floor") || is(n, "ceil"))
-        return is(n, "floor") ? floor(a) : ceil(a);
-    return is(n, "sqrt") ? sqrt(a) : NAN;
-}
-
-/* These keep a number only if its type holds it. Narrower types do not record their sign or rounding here. */
-static bool store_integer(ts_element element, int64_t value, ts_onnx_number *out) {
-    *out = ts_onnx_integer(element == TS_BOOL ? value != 0 : value);
-    return element == TS_BOOL || element == TS_INT64 || (element == TS_INT32 && value == (int32_t)value);
-}
-
-static bool store_real(ts_element element, double value, ts_onnx_number *out) {
-    *out = (ts_onnx_number){.real = element == TS_FP32 ? (float)value : value};
-    return (element == TS_FP32 || element == TS_FP64) && !isnan(value);
-}
-
-static bool compute_map(const ts_onnx_node *n, const int64_t *position, const void *context,
+static bool compute_map(const ts_onnx_node *n, const int64_t *position, const void *function,
                         ts_onnx_number *out) {
-    (void)context;
     int rank = n->b->tensors[n->outputs[0].tensor].rank;
-    ts_onnx_number a = ts_onnx_number_at(n, 0, position, rank);
+    *out = ts_onnx_number_at(n, 0, position, rank);
     if (is(n, "where")) {
-        *out = ts_onnx_number_at(n, a.integer ? 1 : 2, position, rank);
+        *out = ts_onnx_number_at(n, out->integer ? 1 : 2, position, rank);
         return true;
     }
-    ts_onnx_number b = ts_onnx_number_at(n, n->input_count - 1, position, rank);
-    int64_t integer = 0;
-    if (n->input_count > 2)
-        return false;
-    if (ts_elements[n->inputs[0].element].is_float)
-        return store_real(n->outputs[0].element, compute_real(n, a.real, b.real), out);
-    return compute_integer(n, a.integer, b.integer, &integer) &&
-           store_integer(n->outputs[0].element, integer, out);
+    for (int i = n->input_count > 1; i < n->input_count; i++)
+        if (!ts_onnx_apply(function, n->inputs[0].element, *out, ts_onnx_number_at(n, i, position, rank),
+                           out))
+            return false;
+    return true;
 }
 
 static ts_status identity(ts_onnx_node *n) {
     *ts_onnx_result(n) = ts_onnx_input(n, 0);
     ts_onnx_pass_numbers(n);
     return TS_OK;
+}
+
+/* Before opset 7 the second operand could line up with the first at any axis. */
+static ts_status align_operand(ts_onnx_node *n, int64_t axis, int *operand) {
+    ts_shape shape = ts_builder_shape(n->b, *operand);
+    int rank = ts_onnx_input_shape(n, 0).rank;
+    int first = 0;
+    TS_TRY(ts_shape_axis(rank, axis, &first, n->err));
+    while (shape.rank < rank - first)
+        shape.sizes[shape.rank++] = 1;
+    return ts_build_reshape(n->b, "reshape", *operand, shape, operand);
 }
 
 static ts_status map(ts_onnx_node *n) {
@@ -86,18 +50,49 @@ static ts_status map(ts_onnx_node *n) {
         return identity(n);
     if (function->gives_bool || is(n, "where"))
         ts_onnx_set_type(n, function->gives_bool ? TS_BOOL : n->inputs[1].element);
+    bool is_aligned = n->opset < 7 && n->input_count == 2 && ts_onnx_int(n, "broadcast", 0) &&
+                      ts_onnx_attribute(n, "axis", TS_ONNX_INT);
+    if (is_aligned)
+        TS_TRY(align_operand(n, ts_onnx_int(n, "axis", 0), &inputs[1]));
     TS_TRY(ts_build_elementwise(n->b, function->name, inputs, n->input_count, ts_onnx_result(n)));
-    return ts_onnx_fold(n, compute_map, NULL);
+    bool is_fmod = is(n, "mod") && ts_onnx_int(n, "fmod", 0);
+    return is_aligned ? TS_OK : ts_onnx_fold(n, compute_map, is_fmod ? "fmod" : function->name);
+}
+
+static ts_status mean(ts_onnx_node *n) {
+    int *inputs = NULL;
+    int *result = ts_onnx_result(n);
+    if (n->input_count == 1)
+        return identity(n);
+    TS_TRY(ts_onnx_all_inputs(n, &inputs));
+    TS_TRY(ts_build_elementwise(n->b, "add", inputs, n->input_count, result));
+    return ts_build_elementwise(n->b, "mul", (int[]){*result, TS_NO_TENSOR}, 2, result);
 }
 
 static ts_status prelu(ts_onnx_node *n) {
     int inputs[] = {ts_onnx_input(n, 0), ts_onnx_parameter(n, 1)};
+    if (n->opset < 7 && ts_onnx_input_shape(n, 1).rank == 1 && ts_onnx_input_shape(n, 0).rank > 2)
+        TS_TRY(align_operand(n, 1, &inputs[1])); /* a slope for each channel */
     return ts_build_elementwise(n->b, "prelu", inputs, TS_COUNT_OF(inputs), ts_onnx_result(n));
+}
+
+static bool compute_clipped(const ts_onnx_node *n, const int64_t *position, const void *context,
+                            ts_onnx_number *out) {
+    (void)context;
+    int rank = n->b->tensors[n->outputs[0].tensor].rank;
+    *out = ts_onnx_number_at(n, 0, position, rank);
+    for (int i = 1; i < n->input_count; i++)
+        if (ts_onnx_input(n, i) != TS_NO_TENSOR &&
+            !ts_onnx_apply(i == 1 ? "max" : "min", n->inputs[0].element, *out,
+                           ts_onnx_number_at(n, i, position, rank), out))
+            return false;
+    return true;
 }
 
 static ts_status clip(ts_onnx_node *n) {
     int inputs[] = {ts_onnx_input(n, 0), ts_onnx_parameter(n, 1), ts_onnx_parameter(n, 2)};
-    return ts_build_elementwise(n->b, "clamp", inputs, TS_COUNT_OF(inputs), ts_onnx_result(n));
+    TS_TRY(ts_build_elementwise(n->b, "clamp", inputs, TS_COUNT_OF(inputs), ts_onnx_result(n)));
+    return n->proto->n_attribute ? TS_OK : ts_onnx_fold(n, compute_clipped, NULL);
 }
 
 static ts_status dropout(ts_onnx_node *n) {
@@ -106,20 +101,17 @@ static ts_status dropout(ts_onnx_node *n) {
         if (!training || n->b->tensors[ts_onnx_input(n, 2)].elements != 1 || training->integer)
             return TS_FAIL(n->err, TS_EINPUT, "it may be in training mode; export the model for inference");
     }
+    if (ts_onnx_wants_output(n, 1, TS_BOOL)) /* the mask keeps everything */
+        TS_TRY(ts_onnx_constant(n->b, n->proto->output[1], ts_onnx_input_shape(n, 0), TS_BOOL, NULL,
+                                &n->outputs[1]));
     return identity(n);
 }
 
 static bool compute_cast(const ts_onnx_node *n, const int64_t *position, const void *context,
                          ts_onnx_number *out) {
     (void)context;
-    ts_element to = n->outputs[0].element;
     ts_onnx_number from = ts_onnx_number_at(n, 0, position, ts_onnx_input_shape(n, 0).rank);
-    if (ts_elements[to].is_float)
-        return store_real(to, from.real, out);
-    if (!ts_elements[n->inputs[0].element].is_float)
-        return store_integer(to, from.integer, out);
-    return fabs(from.real) < 0x1p63 &&
-           store_integer(to, to == TS_BOOL ? from.real != 0 : (int64_t)from.real, out);
+    return ts_onnx_convert(n->inputs[0].element, n->outputs[0].element, from, out);
 }
 
 static ts_status cast(ts_onnx_node *n) {
@@ -136,11 +128,19 @@ const ts_onnx_op ts_onnx_elementwise_ops[] = {
     {"Sub", map, 2, 2, "sub", "broadcast"},
     {"Mul", map, 2, 2, "mul", "broadcast"},
     {"Div", map, 2, 2, "div", "broadcast"},
-    {"Mod", map, 2, 2, "mod", "fmod"},
+    {"Mod", map, 2, 2, "mod", NULL},
     {"Pow", map, 2, 2, "pow", "broadcast"},
     {"Sum", map, 1, TS_ONNX_MANY, "add", NULL},
     {"Max", map, 1, TS_ONNX_MANY, "max", NULL},
     {"Min", map, 1, TS_ONNX_MANY, "min", NULL},
+    {"Mean", mean, 1, TS_ONNX_MANY, NULL, NULL},
+    {"BitwiseAnd", map, 2, 2, "bitwise_and", NULL},
+    {"BitwiseOr", map, 2, 2, "bitwise_or", NULL},
+    {"BitwiseXor", map, 2, 2, "bitwise_xor", NULL},
+    {"BitwiseNot", map, 1, 1, "bitwise_not", NULL},
+    {"BitShift", map, 2, 2, "bit_shift", "direction"},
+    {"IsNaN", map, 1, 1, "is_nan", NULL},
+    {"IsInf", map, 1, 1, "is_inf", "detect_negative detect_positive"},
     {"Equal", map, 2, 2, "equal", NULL},
     {"Less", map, 2, 2, "less", NULL},
     {"LessOrEqual", map, 2, 2, "less_equal", NULL},
@@ -163,10 +163,23 @@ const ts_onnx_op ts_onnx_elementwise_ops[] = {
     {"Log", map, 1, 1, "log", NULL},
     {"Sin", map, 1, 1, "sin", NULL},
     {"Cos", map, 1, 1, "cos", NULL},
+    {"Tan", map, 1, 1, "tan", NULL},
+    {"Asin", map, 1, 1, "asin", NULL},
+    {"Acos", map, 1, 1, "acos", NULL},
+    {"Atan", map, 1, 1, "atan", NULL},
+    {"Sinh", map, 1, 1, "sinh", NULL},
+    {"Cosh", map, 1, 1, "cosh", NULL},
+    {"Asinh", map, 1, 1, "asinh", NULL},
+    {"Acosh", map, 1, 1, "acosh", NULL},
+    {"Atanh", map, 1, 1, "atanh", NULL},
     {"Erf", map, 1, 1, "erf", NULL},
     {"Relu", map, 1, 1, "relu", NULL},
     {"LeakyRelu", map, 1, 1, "leaky_relu", "alpha"},
     {"Elu", map, 1, 1, "elu", "alpha"},
+    {"Celu", map, 1, 1, "elu", "alpha"},
+    {"ThresholdedRelu", map, 1, 1, "thresholded_relu", "alpha"},
+    {"Softsign", map, 1, 1, "softsign", NULL},
+    {"Shrink", map, 1, 1, "shrink", "bias lambd"},
     {"Selu", map, 1, 1, "selu", "alpha gamma"},
     {"Sigmoid", map, 1, 1, "sigmoid", NULL},
     {"Tanh", map, 1, 1, "tanh", NULL},
@@ -179,6 +192,7 @@ const ts_onnx_op ts_onnx_elementwise_ops[] = {
     {"PRelu", prelu, 2, 2, NULL, NULL},
     {"Clip", clip, 1, 3, NULL, "min max"},
     {"Identity", identity, 1, 1, NULL, NULL},
+    {"OptionalGetElement", identity, 1, 1, NULL, NULL},
     {"Dropout", dropout, 1, 3, NULL, "ratio seed is_test"},
     {"Cast", cast, 1, 1, NULL, "saturate round_mode"},
     {"CastLike", cast, 2, 2, NULL, "saturate round_mode"},

@@ -170,9 +170,34 @@ static ts_status split(ts_onnx_node *n) {
         left -= even[i];
     }
     TS_TRY(ts_build_split(n->b, ts_onnx_input(n, 0), axis, sizes.count ? sizes.items : even, count, parts));
-    for (int i = 0; i < count; i++)
-        n->outputs[i].tensor = parts[i];
+    ts_range ranges[TS_MAX_RANK] = {0};
+    for (int a = 0; a < input.rank; a++)
+        ranges[a].step = 1;
+    for (ts_onnx_node part = *n; part.outputs < n->outputs + count; part.outputs++) {
+        part.outputs->tensor = *parts++;
+        TS_TRY(ts_onnx_fold(&part, compute_sliced, ranges));
+        ranges[axis].start += n->b->tensors[part.outputs->tensor].shape[axis];
+    }
     return TS_OK;
+}
+
+/* PyTorch lengthens a list of pads in this way. */
+static bool compute_padded(const ts_onnx_node *n, const int64_t *position, const void *context,
+                           ts_onnx_number *out) {
+    const int64_t *begin = context;
+    ts_shape input = ts_onnx_input_shape(n, 0);
+    int64_t source[TS_MAX_RANK] = {0};
+    bool is_inside = true;
+    for (int a = 0; a < input.rank; a++) {
+        source[a] = position[a] - begin[a];
+        is_inside &= source[a] >= 0 && source[a] < input.sizes[a];
+    }
+    bool has_fill = ts_onnx_input(n, 2) != TS_NO_TENSOR && n->b->tensors[ts_onnx_input(n, 2)].elements > 0;
+    if (is_inside)
+        *out = ts_onnx_number_at(n, 0, source, input.rank);
+    else
+        *out = has_fill ? n->inputs[2].numbers[0] : ts_onnx_integer(0);
+    return true;
 }
 
 static ts_status pad(ts_onnx_node *n) {
@@ -191,6 +216,27 @@ static ts_status pad(ts_onnx_node *n) {
         begin[axes.sizes[i]] = pads.items[i];
         end[axes.sizes[i]] = pads.items[axes.rank + i];
     }
+    TS_TRY(ts_build_pad(n->b, ts_onnx_input(n, 0), begin, end, ts_onnx_result(n)));
+    return mode || ts_onnx_float(n, "value", 0) != 0 ? TS_OK : ts_onnx_fold(n, compute_padded, begin);
+}
+
+static ts_status center_crop_pad(ts_onnx_node *n) {
+    ts_shape input = ts_onnx_input_shape(n, 0);
+    int64_t begin[TS_MAX_RANK] = {0};
+    int64_t end[TS_MAX_RANK] = {0};
+    ts_shape sizes;
+    ts_shape axes;
+    TS_TRY(read_shape(n, "shape", 1, &sizes));
+    TS_TRY(ts_onnx_axes(n, TS_ONNX_NO_INPUT, input.rank, &axes));
+    if (sizes.rank != axes.rank)
+        return TS_FAIL(n->err, TS_EINPUT, "it has %d sizes for %d axes", sizes.rank, axes.rank);
+    for (int i = 0; i < axes.rank; i++) {
+        if (sizes.sizes[i] < 0)
+            return TS_FAIL(n->err, TS_EINPUT, "its shape %s has a negative size", TS_SHAPE_TEXT(sizes));
+        int64_t growth = sizes.sizes[i] - input.sizes[axes.sizes[i]];
+        begin[axes.sizes[i]] = growth / 2;
+        end[axes.sizes[i]] = growth - growth / 2;
+    }
     return ts_build_pad(n->b, ts_onnx_input(n, 0), begin, end, ts_onnx_result(n));
 }
 
@@ -208,6 +254,27 @@ static ts_status expand(ts_onnx_node *n) {
     return ts_onnx_fold(n, compute_expanded, NULL);
 }
 
+static ts_status shuffle(ts_onnx_node *n, ts_shape blocks, ts_shape order, ts_shape shape) {
+    int *result = ts_onnx_result(n);
+    TS_TRY(ts_build_reshape(n->b, "reshape", ts_onnx_input(n, 0), blocks, result));
+    TS_TRY(ts_build_transpose(n->b, *result, order, result));
+    return ts_build_reshape(n->b, "reshape", *result, shape, result);
+}
+
+static ts_status space_to_depth(ts_onnx_node *n) {
+    ts_shape x = ts_onnx_input_shape(n, 0);
+    int64_t block = ts_onnx_int(n, "blocksize", 0);
+    if (x.rank != 4 || block < 1 || block > ts_min(x.sizes[2], x.sizes[3]) || x.sizes[2] % block ||
+        x.sizes[3] % block)
+        return TS_FAIL(n->err, TS_EINPUT, "a blocksize of %" PRId64 " does not fit %s", block,
+                       TS_SHAPE_TEXT(x));
+    int64_t height = x.sizes[2] / block;
+    int64_t width = x.sizes[3] / block;
+    return shuffle(n, (ts_shape){6, {x.sizes[0], x.sizes[1], height, block, width, block}},
+                   (ts_shape){6, {0, 3, 5, 1, 2, 4}},
+                   (ts_shape){4, {x.sizes[0], x.sizes[1] * block * block, height, width}});
+}
+
 /* A pixel shuffle: blocks of channels become blocks of pixels. */
 static ts_status depth_to_space(ts_onnx_node *n) {
     static const char *const modes[] = {"DCR", "CRD", NULL};
@@ -223,10 +290,7 @@ static ts_status depth_to_space(ts_onnx_node *n) {
         6, {x.sizes[0], is_crd ? channels : block, block, is_crd ? block : channels, x.sizes[2], x.sizes[3]}};
     ts_shape order = is_crd ? (ts_shape){6, {0, 1, 4, 2, 5, 3}} : (ts_shape){6, {0, 3, 4, 1, 5, 2}};
     ts_shape shape = {4, {x.sizes[0], channels, x.sizes[2] * block, x.sizes[3] * block}};
-    int *result = ts_onnx_result(n);
-    TS_TRY(ts_build_reshape(n->b, "reshape", ts_onnx_input(n, 0), blocks, result));
-    TS_TRY(ts_build_transpose(n->b, *result, order, result));
-    return ts_build_reshape(n->b, "reshape", *result, shape, result);
+    return shuffle(n, blocks, order, shape);
 }
 
 const ts_onnx_op ts_onnx_layout_ops[] = {
@@ -241,5 +305,7 @@ const ts_onnx_op ts_onnx_layout_ops[] = {
     {"Pad", pad, 1, 4, NULL, "value"},
     {"Expand", expand, 2, 2, NULL, NULL},
     {"DepthToSpace", depth_to_space, 1, 1, NULL, NULL},
+    {"SpaceToDepth", space_to_depth, 1, 1, NULL, NULL},
+    {"CenterCropPad", center_crop_pad, 2, 2, NULL, NULL},
     {0},
 };

@@ -6,6 +6,7 @@
  * loaded in int8, and take no bytes unless there is one for each block. */
 #include "base/checked.h"
 #include "workload/onnx/node.h"
+#include "workload/ops/drafts.h"
 
 #include <inttypes.h>
 
@@ -116,7 +117,72 @@ static ts_status qlinear_global_pool(ts_onnx_node *n) {
     return ts_build_global_pool(n->b, "global_avg_pool", "mean", ts_onnx_input(n, 0), ts_onnx_result(n));
 }
 
+static ts_status qlinear_where(ts_onnx_node *n) {
+    int inputs[] = {ts_onnx_input(n, 0), ts_onnx_input(n, 1), ts_onnx_input(n, 4)};
+    ts_onnx_set_type(n, n->inputs[1].element);
+    return ts_build_elementwise(n->b, "where", inputs, TS_COUNT_OF(inputs), ts_onnx_result(n));
+}
+
+static ts_status qlinear_softmax(ts_onnx_node *n) {
+    int rank = ts_onnx_input_shape(n, 0).rank;
+    int axis = 0;
+    TS_TRY(ts_shape_axis(rank, ts_onnx_int(n, "axis", -1), &axis, n->err));
+    uint32_t axes = ts_axis_range(axis, ts_onnx_int(n, "opset", 13) < 13 ? rank : axis + 1);
+    return ts_build_normalise(n->b, "softmax", ts_onnx_input(n, 0), axes, TS_NO_TENSOR, TS_NO_TENSOR,
+                              ts_onnx_result(n));
+}
+
+/* After the result's scale and zero point, each part comes with its own. */
+static ts_status qlinear_concat(ts_onnx_node *n) {
+    int *inputs = NULL;
+    int count = 0;
+    TS_TRY(ts_onnx_all_inputs(n, &inputs));
+    for (int i = 2; i < n->input_count; i += 3)
+        inputs[count++] = inputs[i];
+    ts_onnx_set_type(n, n->inputs[2].element);
+    return ts_build_concat(n->b, inputs, count, ts_onnx_int(n, "axis", 1), ts_onnx_result(n));
+}
+
+/* One pass finds the range of x, which gives the scale, and a second converts it. */
+static ts_status quantize_by_range(ts_onnx_node *n, int *scale, int *quantised) {
+    int x = ts_onnx_input(n, 0);
+    ts_shape shape = ts_onnx_input_shape(n, 0);
+    TS_TRY(ts_build_reduce(n->b, "range", "range", x, ts_axis_range(0, shape.rank), false, scale));
+    ts_draft draft = ts_draft_map("quantize", 2, shape);
+    TS_TRY(ts_draft_operand(n->b, &draft, x, 0));
+    TS_TRY(ts_draft_operand(n->b, &draft, *scale, 0));
+    return ts_builder_typed_op(n->b, &draft, shape, TS_INT8, quantised);
+}
+
+static ts_status dynamic_quantize(ts_onnx_node *n) {
+    int scale = TS_NO_TENSOR;
+    TS_TRY(quantize_by_range(n, &scale, ts_onnx_result(n)));
+    if (ts_onnx_wants_output(n, 1, n->inputs[0].element))
+        n->outputs[1].tensor = scale;
+    if (ts_onnx_wants_output(n, 2, TS_INT8))
+        TS_TRY(ts_build_cast(n->b, "zero_point", scale, TS_INT8, &n->outputs[2].tensor));
+    n->outputs[0].element = TS_INT8;
+    return TS_OK;
+}
+
+static ts_status dynamic_matmul(ts_onnx_node *n) {
+    int scale = TS_NO_TENSOR;
+    int x = TS_NO_TENSOR;
+    mark_parameters(n, 2, 3);
+    TS_TRY(quantize_by_range(n, &scale, &x));
+    return ts_build_matmul(n->b, x, ts_onnx_input(n, 1), ts_onnx_input(n, 4), (ts_matmul_options){0},
+                           ts_onnx_result(n));
+}
+
+static ts_status matmul_to_float(ts_onnx_node *n) {
+    mark_parameters(n, 2, 5);
+    ts_onnx_set_type(n, n->inputs[2].element);
+    return ts_build_matmul(n->b, ts_onnx_input(n, 0), ts_onnx_input(n, 1), ts_onnx_input(n, 6),
+                           (ts_matmul_options){0}, ts_onnx_result(n));
+}
+
 const ts_onnx_op ts_onnx_quantised_ops[] = {
+    {"DynamicQuantizeLinear", dynamic_quantize, 1, 1, NULL, NULL},
     {"QuantizeLinear", quantize, 2, 3, NULL, "axis saturate precision"},
     {"DequantizeLinear", dequantize, 2, 3, NULL, "axis"},
     {"QLinearConv", qlinear_conv, 8, 9, NULL, NULL},
@@ -131,5 +197,10 @@ const ts_onnx_op ts_onnx_quantised_ops[] = {
     {"com.microsoft:QLinearSigmoid", qlinear_unary, 2, 5, "sigmoid", NULL},
     {"com.microsoft:QLinearLeakyRelu", qlinear_unary, 2, 5, "leaky_relu", "alpha"},
     {"com.microsoft:QLinearGlobalAveragePool", qlinear_global_pool, 5, 5, NULL, NULL},
+    {"com.microsoft:QLinearWhere", qlinear_where, 9, 9, NULL, NULL},
+    {"com.microsoft:QLinearSoftmax", qlinear_softmax, 2, 5, NULL, NULL},
+    {"com.microsoft:QLinearConcat", qlinear_concat, 5, TS_ONNX_MANY, NULL, NULL},
+    {"com.microsoft:DynamicQuantizeMatMul", dynamic_matmul, 3, 5, NULL, NULL},
+    {"com.microsoft:MatMulIntegerToFloat", matmul_to_float, 4, 7, NULL, NULL},
     {0},
 };

@@ -1,5 +1,52 @@
-/* Reductions, softmax and norms. */
+/* Reductions, running sums, softmax and norms. */
 #include "workload/onnx/node.h"
+#include "workload/onnx/ops/arithmetic.h"
+#include "workload/ops/ranking.h"
+
+#include <string.h>
+
+/* Combines the first input's numbers in a box that is not empty. False for a function that is not followed.
+ */
+static bool combine_box(const ts_onnx_node *n, const char *reduction, const int64_t *first,
+                        const int64_t *end, ts_onnx_number *out) {
+    const char *function = strcmp(reduction, "sum") == 0    ? "add"
+                           : strcmp(reduction, "prod") == 0 ? "mul"
+                                                            : reduction;
+    int rank = ts_onnx_input_shape(n, 0).rank;
+    int64_t position[TS_MAX_RANK];
+    memcpy(position, first, sizeof position);
+    *out = ts_onnx_number_at(n, 0, position, rank);
+    if (!ts_onnx_apply(function, n->inputs[0].element, *out, *out, &(ts_onnx_number){0}))
+        return false;
+    for (;;) {
+        int a = rank - 1;
+        for (; a >= 0 && ++position[a] == end[a]; a--)
+            position[a] = first[a];
+        if (a < 0)
+            return true;
+        if (!ts_onnx_apply(function, n->inputs[0].element, *out, ts_onnx_number_at(n, 0, position, rank),
+                           out))
+            return false;
+    }
+}
+
+static bool compute_reduced(const ts_onnx_node *n, const int64_t *position, const void *context,
+                            ts_onnx_number *out) {
+    uint32_t axes = *(const uint32_t *)context;
+    ts_shape input = ts_onnx_input_shape(n, 0);
+    bool keeps_axes = n->b->tensors[n->outputs[0].tensor].rank == input.rank;
+    int64_t first[TS_MAX_RANK] = {0};
+    for (int a = 0, next = 0; a < input.rank; a++) {
+        if (!(axes >> a & 1)) {
+            first[a] = position[keeps_axes ? a : next++];
+            input.sizes[a] = first[a] + 1;
+        }
+    }
+    if (n->b->tensors[ts_onnx_input(n, 0)].elements > 0)
+        return combine_box(n, n->op->function, first, input.sizes, out);
+    *out = ts_onnx_integer(1); /* the size of a scalar */
+    return strcmp(n->op->function, "prod") == 0;
+}
 
 static ts_status reduce(ts_onnx_node *n) {
     int rank = ts_onnx_input_shape(n, 0).rank;
@@ -12,8 +59,83 @@ static ts_status reduce(ts_onnx_node *n) {
     const char *type = ts_arena_printf(&n->b->arena, "reduce_%s", n->op->function);
     if (!type)
         return TS_NO_MEMORY(n->err);
-    return ts_build_reduce(n->b, type, n->op->function, ts_onnx_input(n, 0), mask,
+    TS_TRY(ts_build_reduce(n->b, type, n->op->function, ts_onnx_input(n, 0), mask,
+                           ts_onnx_int(n, "keepdims", 1) != 0, ts_onnx_result(n)));
+    return ts_onnx_fold(n, compute_reduced, &mask);
+}
+
+static ts_status arg_reduce(ts_onnx_node *n) {
+    int axis = 0;
+    TS_TRY(ts_shape_axis(ts_onnx_input_shape(n, 0).rank, ts_onnx_int(n, "axis", 0), &axis, n->err));
+    ts_onnx_set_type(n, TS_INT64);
+    return ts_build_reduce(n->b, n->op->function, n->op->function, ts_onnx_input(n, 0), 1U << axis,
                            ts_onnx_int(n, "keepdims", 1) != 0, ts_onnx_result(n));
+}
+
+static ts_status top_k(ts_onnx_node *n) {
+    ts_onnx_number k = ts_onnx_integer(ts_onnx_int(n, "k", -1));
+    if (ts_onnx_input(n, 1) != TS_NO_TENSOR)
+        TS_TRY(ts_onnx_scalar(n, 1, &k));
+    int *indices = ts_onnx_wants_output(n, 1, TS_INT64) ? &n->outputs[1].tensor : NULL;
+    return ts_build_top_k(n->b, ts_onnx_input(n, 0), ts_onnx_int(n, "axis", -1), k.integer, ts_onnx_result(n),
+                          indices);
+}
+
+typedef struct {
+    int axis;
+    bool is_exclusive, is_reversed;
+} running;
+
+static bool compute_running(const ts_onnx_node *n, const int64_t *position, const void *context,
+                            ts_onnx_number *out) {
+    const running *run = context;
+    ts_shape input = ts_onnx_input_shape(n, 0);
+    int64_t first[TS_MAX_RANK] = {0};
+    int64_t end[TS_MAX_RANK] = {0};
+    for (int a = 0; a < input.rank; a++) {
+        first[a] = position[a];
+        end[a] = position[a] + 1;
+    }
+    int axis = run->axis;
+    first[axis] = run->is_reversed ? position[axis] + run->is_exclusive : 0;
+    end[axis] = run->is_reversed ? input.sizes[axis] : position[axis] + !run->is_exclusive;
+    bool is_product = strcmp(n->op->function, "cumulative_prod") == 0;
+    *out = ts_onnx_integer(is_product);
+    return first[axis] == end[axis] || combine_box(n, is_product ? "prod" : "sum", first, end, out);
+}
+
+static ts_status scan_axes(ts_onnx_node *n, const char *function, uint32_t axes) {
+    return ts_build_normalise(n->b, function, ts_onnx_input(n, 0), axes, TS_NO_TENSOR, TS_NO_TENSOR,
+                              ts_onnx_result(n));
+}
+
+static ts_status cumulative(ts_onnx_node *n) {
+    running run = {.is_exclusive = ts_onnx_int(n, "exclusive", 0),
+                   .is_reversed = ts_onnx_int(n, "reverse", 0)};
+    ts_onnx_number axis;
+    if (!n->inputs[1].numbers) /* it may run along any axis */
+        return scan_axes(n, n->op->function, ts_axis_range(0, ts_onnx_input_shape(n, 0).rank));
+    TS_TRY(ts_onnx_scalar(n, 1, &axis));
+    TS_TRY(ts_shape_axis(ts_onnx_input_shape(n, 0).rank, axis.integer, &run.axis, n->err));
+    TS_TRY(scan_axes(n, n->op->function, 1U << run.axis));
+    return ts_onnx_fold(n, compute_running, &run);
+}
+
+static ts_status lp_norm(ts_onnx_node *n) {
+    int axis = 0;
+    TS_TRY(ts_shape_axis(ts_onnx_input_shape(n, 0).rank, ts_onnx_int(n, "axis", -1), &axis, n->err));
+    return scan_axes(n, ts_onnx_int(n, "p", 2) == 1 ? "l1_norm" : "l2_norm", 1U << axis);
+}
+
+static ts_status mean_variance_norm(ts_onnx_node *n) {
+    static const int64_t all_but_channels[] = {0, 2, 3};
+    ts_onnx_list axes;
+    uint32_t mask = 0;
+    TS_TRY(ts_onnx_integers(n, "axes", TS_ONNX_NO_INPUT, &axes));
+    if (!axes.is_given)
+        axes = (ts_onnx_list){true, 3, all_but_channels};
+    TS_TRY(ts_shape_axes(ts_onnx_input_shape(n, 0).rank, axes.items, axes.count, &mask, n->err));
+    return scan_axes(n, "layer_norm", mask);
 }
 
 static ts_status softmax(ts_onnx_node *n) {
@@ -21,17 +143,27 @@ static ts_status softmax(ts_onnx_node *n) {
     int rank = ts_onnx_input_shape(n, 0).rank;
     int axis = 0;
     TS_TRY(ts_shape_axis(rank, ts_onnx_int(n, "axis", is_flattening ? 1 : -1), &axis, n->err));
-    return ts_build_normalise(n->b, n->op->function, ts_onnx_input(n, 0),
-                              ts_axis_range(axis, is_flattening ? rank : axis + 1), TS_NO_TENSOR,
-                              TS_NO_TENSOR, ts_onnx_result(n));
+    return scan_axes(n, n->op->function, ts_axis_range(axis, is_flattening ? rank : axis + 1));
 }
 
 static ts_status layer_norm(ts_onnx_node *n) {
     int rank = ts_onnx_input_shape(n, 0).rank;
     int axis = 0;
     TS_TRY(ts_shape_axis(rank, ts_onnx_int(n, "axis", -1), &axis, n->err));
-    return ts_build_normalise(n->b, n->op->function, ts_onnx_input(n, 0), ts_axis_range(axis, rank),
-                              ts_onnx_parameter(n, 1), ts_onnx_parameter(n, 2), ts_onnx_result(n));
+    int x = ts_onnx_input(n, 0);
+    uint32_t axes = ts_axis_range(axis, rank);
+    TS_TRY(ts_build_normalise(n->b, n->op->function, x, axes, ts_onnx_parameter(n, 1),
+                              ts_onnx_parameter(n, 2), ts_onnx_result(n)));
+    if (ts_onnx_wants_output(n, 1, TS_FP32))
+        TS_TRY(ts_build_reduce(n->b, "mean", "mean", x, axes, true, &n->outputs[1].tensor));
+    if (ts_onnx_wants_output(n, 2, TS_FP32))
+        TS_TRY(ts_build_reduce(n->b, "deviation", "l2", x, axes, true, &n->outputs[2].tensor));
+    return TS_OK;
+}
+
+static ts_status group_norm(ts_onnx_node *n) {
+    return ts_build_group_norm(n->b, ts_onnx_input(n, 0), ts_onnx_int(n, "num_groups", 0),
+                               ts_onnx_parameter(n, 1), ts_onnx_parameter(n, 2), ts_onnx_result(n));
 }
 
 static ts_status batch_norm(ts_onnx_node *n) {
@@ -59,11 +191,21 @@ const ts_onnx_op ts_onnx_reduction_ops[] = {
     {"ReduceL2", reduce, 1, 2, "l2", NULL},
     {"ReduceSumSquare", reduce, 1, 2, "sum_square", NULL},
     {"ReduceLogSumExp", reduce, 1, 2, "log_sum_exp", NULL},
+    {"ReduceLogSum", reduce, 1, 2, "log_sum", NULL},
+    {"ArgMax", arg_reduce, 1, 1, "arg_max", "select_last_index"},
+    {"ArgMin", arg_reduce, 1, 1, "arg_min", "select_last_index"},
+    {"TopK", top_k, 1, 2, NULL, "largest sorted"},
+    {"CumSum", cumulative, 2, 2, "cumulative_sum", NULL},
+    {"CumProd", cumulative, 2, 2, "cumulative_prod", NULL},
+    {"Hardmax", softmax, 1, 1, "hardmax", NULL},
     {"Softmax", softmax, 1, 1, "softmax", NULL},
     {"LogSoftmax", softmax, 1, 1, "log_softmax", NULL},
     {"LayerNormalization", layer_norm, 2, 3, "layer_norm", "epsilon stash_type"},
     {"RMSNormalization", layer_norm, 2, 2, "rms_norm", "epsilon stash_type"},
     {"BatchNormalization", batch_norm, 5, 5, NULL, "epsilon momentum"},
     {"InstanceNormalization", instance_norm, 3, 3, NULL, "epsilon"},
+    {"GroupNormalization", group_norm, 3, 3, NULL, "epsilon stash_type"},
+    {"LpNormalization", lp_norm, 1, 1, NULL, NULL},
+    {"MeanVarianceNormalization", mean_variance_norm, 1, 1, NULL, NULL},
     {0},
 };

@@ -1,5 +1,7 @@
 /* Convolutions, pools and resizing. */
 #include "workload/onnx/node.h"
+#include "workload/ops/drafts.h"
+#include "workload/ops/indexed.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,21 +17,25 @@ static ts_status read_each(ts_onnx_node *n, const char *name, int count, int64_t
     return TS_OK;
 }
 
-static ts_status read_window(ts_onnx_node *n, ts_window *window, int *rank) {
+static ts_status read_steps(ts_onnx_node *n, int rank, ts_window *window) {
     static const char *const paddings[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL};
     int64_t pads[2 * TS_MAX_SPATIAL] = {0};
     int padding = 0;
     *window = ts_window_default();
-    TS_TRY(ts_spatial_rank(n->b, ts_onnx_input(n, 0), rank));
-    TS_TRY(read_each(n, "kernel_shape", *rank, window->kernel));
-    TS_TRY(read_each(n, "strides", *rank, window->stride));
-    TS_TRY(read_each(n, "dilations", *rank, window->dilation));
-    TS_TRY(read_each(n, "pads", 2 * *rank, pads));
+    TS_TRY(read_each(n, "strides", rank, window->stride));
+    TS_TRY(read_each(n, "dilations", rank, window->dilation));
+    TS_TRY(read_each(n, "pads", 2 * rank, pads));
     TS_TRY(ts_onnx_choice(n, "auto_pad", paddings, &padding));
     window->padding = (ts_padding)padding;
-    memcpy(window->pad_begin, pads, (size_t)*rank * sizeof *pads);
-    memcpy(window->pad_end, pads + *rank, (size_t)*rank * sizeof *pads);
+    memcpy(window->pad_begin, pads, (size_t)rank * sizeof *pads);
+    memcpy(window->pad_end, pads + rank, (size_t)rank * sizeof *pads);
     return TS_OK;
+}
+
+static ts_status read_window(ts_onnx_node *n, ts_window *window, int *rank) {
+    TS_TRY(ts_spatial_rank(n->b, ts_onnx_input(n, 0), rank));
+    TS_TRY(read_steps(n, *rank, window));
+    return read_each(n, "kernel_shape", *rank, window->kernel);
 }
 
 static ts_status read_filter_window(ts_onnx_node *n, int weight, ts_window *window, int *rank) {
@@ -65,20 +71,74 @@ static ts_status conv_transpose(ts_onnx_node *n) {
                                    ts_onnx_parameter(n, 2), &window, ts_onnx_result(n));
 }
 
-static ts_status pool(ts_onnx_node *n) {
-    ts_window window;
+static const char *pool_function(ts_onnx_node *n) {
+    int64_t p = strcmp(n->op->function, "lp") == 0 ? ts_onnx_int(n, "p", 2) : 0;
+    return p == 1 ? "l1" : p == 2 ? "l2" : n->op->function;
+}
+
+static ts_status pool_type(ts_onnx_node *n, const char *prefix, const char **type) {
+    const char *word = strcmp(n->op->function, "mean") == 0 ? "avg" : n->op->function;
+    *type = ts_arena_printf(&n->b->arena, "%s%s_pool", prefix, word);
+    return *type ? TS_OK : TS_NO_MEMORY(n->err);
+}
+
+static ts_status read_pool_window(ts_onnx_node *n, ts_window *window) {
     int rank = 0;
     if (!ts_onnx_attribute(n, "kernel_shape", TS_ONNX_INTS))
         return ts_onnx_missing(n, "kernel_shape");
-    TS_TRY(read_window(n, &window, &rank));
+    return read_window(n, window, &rank);
+}
+
+static ts_status pool(ts_onnx_node *n) {
+    ts_window window;
+    const char *type = NULL;
+    int x = ts_onnx_input(n, 0);
+    TS_TRY(read_pool_window(n, &window));
+    TS_TRY(ts_onnx_only(n, "channels_last", 0));
+    TS_TRY(pool_type(n, "", &type));
     window.ceil_mode = ts_onnx_int(n, "ceil_mode", 0) != 0;
-    const char *type = strcmp(n->op->function, "max") == 0 ? "max_pool" : "avg_pool";
-    return ts_build_pool(n->b, type, n->op->function, ts_onnx_input(n, 0), &window, ts_onnx_result(n));
+    TS_TRY(ts_build_pool(n->b, type, pool_function(n), x, &window, ts_onnx_result(n)));
+    if (strcmp(n->op->function, "max") != 0 || !ts_onnx_wants_output(n, 1, TS_INT64))
+        return TS_OK;
+    return ts_build_pool(n->b, "indices", "arg_max", x, &window, &n->outputs[1].tensor);
 }
 
 static ts_status global_pool(ts_onnx_node *n) {
-    const char *type = strcmp(n->op->function, "max") == 0 ? "global_max_pool" : "global_avg_pool";
-    return ts_build_global_pool(n->b, type, n->op->function, ts_onnx_input(n, 0), ts_onnx_result(n));
+    const char *type = NULL;
+    TS_TRY(pool_type(n, "global_", &type));
+    return ts_build_global_pool(n->b, type, pool_function(n), ts_onnx_input(n, 0), ts_onnx_result(n));
+}
+
+static ts_status max_unpool(ts_onnx_node *n) {
+    int x = ts_onnx_input(n, 0);
+    int zeros = TS_NO_TENSOR;
+    ts_window window;
+    ts_shape shape;
+    ts_onnx_list sizes;
+    TS_TRY(read_pool_window(n, &window));
+    TS_TRY(ts_onnx_integers(n, "output_shape", 2, &sizes));
+    TS_TRY(sizes.is_given ? ts_onnx_list_shape(n, sizes, &shape)
+                          : ts_unpooled_shape(n->b, x, &window, &shape));
+    ts_selection selection = {.indices = ts_onnx_input(n, 1), .shape = ts_onnx_input_shape(n, 1)};
+    TS_TRY(ts_build_fresh(n->b, "zeros", TS_NO_TENSOR, x, shape, &zeros));
+    return ts_build_scatter(n->b, zeros, &selection, x, (ts_scatter_options){.is_in_place = true},
+                            ts_onnx_result(n));
+}
+
+static ts_status col2im(ts_onnx_node *n) {
+    ts_onnx_list sizes;
+    ts_onnx_list kernel;
+    ts_shape image;
+    ts_window window;
+    TS_TRY(ts_onnx_integers(n, "image_shape", 1, &sizes));
+    TS_TRY(ts_onnx_integers(n, "block_shape", 2, &kernel));
+    if (sizes.count < 1 || sizes.count > TS_MAX_SPATIAL || kernel.count != sizes.count)
+        return TS_FAIL(n->err, TS_EINPUT, "its image has %d axes and its block %d; need 1 to %d for both",
+                       sizes.count, kernel.count, TS_MAX_SPATIAL);
+    TS_TRY(ts_onnx_list_shape(n, sizes, &image));
+    TS_TRY(read_steps(n, image.rank, &window));
+    memcpy(window.kernel, kernel.items, (size_t)kernel.count * sizeof *kernel.items);
+    return ts_build_col2im(n->b, ts_onnx_input(n, 0), image, &window, ts_onnx_result(n));
 }
 
 static ts_status lrn(ts_onnx_node *n) {
@@ -134,13 +194,10 @@ static ts_status resize_to_sizes(ts_onnx_node *n, ts_onnx_list sizes, const ts_s
 }
 
 static ts_status resize(ts_onnx_node *n) {
-    static const char *const transforms[] = {"half_pixel",
-                                             "half_pixel_symmetric",
-                                             "pytorch_half_pixel",
-                                             "align_corners",
-                                             "asymmetric",
-                                             "tf_half_pixel_for_nn",
-                                             NULL};
+    enum { CROP = 1 };
+    static const char *const transforms[] = {
+        "half_pixel",    "tf_crop_and_resize", "half_pixel_symmetric", "pytorch_half_pixel",
+        "align_corners", "asymmetric",         "tf_half_pixel_for_nn", NULL};
     ts_shape shape = ts_onnx_input_shape(n, 0);
     ts_shape axes;
     ts_onnx_list sizes;
@@ -148,15 +205,18 @@ static ts_status resize(ts_onnx_node *n) {
     int transform = 0;
     TS_TRY(ts_onnx_choice(n, "mode", ts_interpolation_names, &mode));
     TS_TRY(ts_onnx_choice(n, "coordinate_transformation_mode", transforms, &transform));
-    TS_TRY(ts_onnx_only(n, "antialias", 0));
     TS_TRY(ts_onnx_axes(n, TS_ONNX_NO_INPUT, shape.rank, &axes));
     TS_TRY(ts_onnx_integers(n, "sizes", 3, &sizes));
+    if (sizes.count == 0 && transform == CROP) /* runtimes differ on whether the region scales the result */
+        return TS_FAIL(n->err, TS_EINPUT, "it crops, so it needs sizes in place of scales");
     if (sizes.count == 0) {
         TS_TRY(resize_by_scales(n, n->opset < 11 ? 1 : 2, &axes, &shape));
     } else {
         TS_TRY(resize_to_sizes(n, sizes, &axes, &shape));
     }
-    return ts_build_resize(n->b, ts_onnx_input(n, 0), shape, (ts_interpolation)mode, ts_onnx_result(n));
+    ts_resize_options options = {(ts_interpolation)mode, ts_onnx_int(n, "antialias", 0) != 0,
+                                 transform == CROP};
+    return ts_build_resize(n->b, ts_onnx_input(n, 0), shape, options, ts_onnx_result(n));
 }
 
 const ts_onnx_op ts_onnx_window_ops[] = {
@@ -164,6 +224,11 @@ const ts_onnx_op ts_onnx_window_ops[] = {
     {"ConvTranspose", conv_transpose, 2, 3, NULL, NULL},
     {"MaxPool", pool, 1, 1, "max", "storage_order"},
     {"AveragePool", pool, 1, 1, "mean", "count_include_pad"},
+    {"com.microsoft:QLinearAveragePool", pool, 4, 5, "mean", "count_include_pad"},
+    {"LpPool", pool, 1, 1, "lp", NULL},
+    {"MaxUnpool", max_unpool, 2, 3, NULL, NULL},
+    {"Col2Im", col2im, 3, 3, NULL, NULL},
+    {"GlobalLpPool", global_pool, 1, 1, "lp", NULL},
     {"GlobalMaxPool", global_pool, 1, 1, "max", NULL},
     {"GlobalAveragePool", global_pool, 1, 1, "mean", NULL},
     {"LRN", lrn, 1, 1, NULL, "alpha beta bias"},
