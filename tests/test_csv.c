@@ -246,9 +246,10 @@ static void every_command_shows_the_warnings(void **state) {
     (void)state;
     const char *path = test_write("strided.CSV", "s2,12,12,3,3,3,8,2");
     const char *script = test_write("load.lua", test_format("require('tilescout').load('%s')", path));
-    const test_result results[] = {TILESCOUT("inspect", path, "--json"),
-                                   TILESCOUT("tune", path, "--chip", "m100", "--dtype", "int8"),
-                                   TILESCOUT("run", script)};
+    const test_result results[] = {
+        TILESCOUT("inspect", path, "--json"),
+        TILESCOUT("tune", path, "--chip", "m100", "--db", test_path("tuned.db"), "--dtype", "int8"),
+        TILESCOUT("run", script)};
     for (int i = 0; i < TS_COUNT_OF(results); i++) {
         assert_int_equal(results[i].status, 0);
         assert_contains(results[i].err,
@@ -276,7 +277,8 @@ static void reference_topologies_match_and_schedule(void **state) {
         assert_int_equal(result->graph.op_count, json_integer_value(json_object_get(expected, "layers")));
         assert_int_equal(strstr(result->warnings, "rounded up") == NULL,
                          json_equal(macs, json_object_get(expected, "macs_floor")));
-        json_t *schedule = test_json(TILESCOUT("tune", path, "--chip", "m100", "--dtype", "int8", "--json"));
+        json_t *schedule = test_json(TILESCOUT("tune", path, "--chip", "m100", "--db", test_path("tuned.db"),
+                                               "--dtype", "int8", "--json"));
         assert_true(json_equal(json_object_get(schedule, "macs"), macs));
         json_decref(schedule);
         files++;

@@ -7,6 +7,7 @@
 #define TS_FOLDER_LIBRARY "dse/lua/lib"
 #define TS_FOLDER_CHIPS "hwspec/chips"
 #define TS_FOLDER_MODELS "scripts/models"
+#define TS_FOLDER_MODEL_PARTS "scripts/models/parts"
 
 typedef struct {
     const char *folder; /* in the source tree */

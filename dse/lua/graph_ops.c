@@ -3,6 +3,7 @@
 
 #include "workload/ops/attention.h"
 #include "workload/ops/indexed.h"
+#include "workload/ops/sampling.h"
 
 #include <float.h>
 #include <string.h>
@@ -307,6 +308,13 @@ static ts_status resize(ts_op_call *call) {
                            call->results);
 }
 
+static ts_status grid_sample(ts_op_call *call) {
+    int x = tensor(call, 1);
+    int grid = tensor(call, 2);
+    int mode = ts_field_choice(&call->options, "mode", ts_interpolation_names, -1, TS_LINEAR);
+    return ts_build_grid_sample(call->b, x, grid, (ts_interpolation)mode, call->results);
+}
+
 #define WINDOW "format", "stride", "dilation", "pad"
 
 const ts_op_method ts_elementwise_method = {"", elementwise, TS_ANY_ARGUMENTS, {"format"}, NULL};
@@ -343,6 +351,7 @@ const ts_op_method ts_op_methods[] = {
     {"slice", slice, 2, {"start", "stop", "step"}, NULL},
     {"pad", pad, 2, {NULL}, NULL},
     {"gather", gather, 2, {"axis"}, NULL},
+    {"grid_sample", grid_sample, 2, {"mode"}, NULL},
     {"resize", resize, 2, {"mode"}, NULL},
     {0},
 };

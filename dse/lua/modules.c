@@ -12,7 +12,28 @@ static void (*const openers[])(lua_State *L) = {
     ts_lua_open_space,   ts_lua_open_explore,
 };
 
+static int run_embedded(lua_State *L) {
+    ts_lua_load_embedded(L, lua_touserdata(L, lua_upvalueindex(1)));
+    lua_call(L, 0, 1);
+    return 1;
+}
+
+/* Makes `require "models.parts.NAME"` find each file of that folder. */
+static void preload_model_parts(lua_State *L) {
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    for (const ts_embedded *file = ts_embedded_files; file->folder; file++) {
+        if (strcmp(file->folder, TS_FOLDER_MODEL_PARTS) == 0) {
+            lua_pushfstring(L, "models.parts.%s", file->name);
+            lua_pushlightuserdata(L, (void *)file);
+            lua_pushcclosure(L, run_embedded, 1);
+            lua_rawset(L, -3);
+        }
+    }
+    lua_pop(L, 1);
+}
+
 void ts_lua_open_modules(lua_State *L) {
+    preload_model_parts(L);
     int top = lua_gettop(L);
     for (int i = 0; i < TS_COUNT_OF(openers); i++) {
         ts_lua_push_module(L);

@@ -263,6 +263,7 @@
 ---@field split fun(g: ts.Builder, x: ts.Tensor, axis: integer, sizes: integer[], o?: ts.Named): ts.Tensor, ...
 ---@field slice fun(g: ts.Builder, x: ts.Tensor, axis: integer, options?: ts.SliceOptions): ts.Tensor
 ---@field gather fun(g: ts.Builder, x: ts.Tensor, indices: ts.Tensor, options?: ts.AxisOptions): ts.Tensor
+---@field grid_sample fun(g: ts.Builder, x: ts.Tensor, grid: ts.Tensor, options?: ts.ResizeOptions): ts.Tensor
 ---@field resize fun(g: ts.Builder, x: ts.Tensor, shape: integer[], options?: ts.ResizeOptions): ts.Tensor
 
 ---@class tilescout
