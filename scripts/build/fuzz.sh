@@ -15,7 +15,8 @@ seed_units() {
     count=0
     for text in 16 '2 MiB' '34 GB/s' '16 B/cycle' '1.2 GHz' '1e-3 ms' '20 cycles' '-0.3 pJ' '1.5 pJ/bit' \
         '500 mW' '120 mm^2' '8 Gbps' '9223372036854775807 B' '.5 µs'; do
-        printf %s "$text" >"$corpus/seed$((count += 1))"
+        count=$((count + 1))
+        printf %s "$text" >"$corpus/seed$count"
     done
 }
 
@@ -43,7 +44,11 @@ for fuzzer; do
     name=${fuzzer##*/fuzz_}
     corpus=$fuzzer.corpus
     mkdir -p "$corpus"
-    "seed_$name"
+    case $name in
+    units) seed_units ;;
+    csv) seed_csv ;;
+    onnx) seed_onnx ;;
+    esac
     echo "Fuzzing $name for $seconds s; the log is $fuzzer.log"
     if "$fuzzer" "$corpus" -max_total_time="$seconds" -timeout=25 -max_len=65536 -artifact_prefix="$fuzzer." \
         >"$fuzzer.log" 2>&1; then

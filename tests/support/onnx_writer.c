@@ -1,9 +1,11 @@
 #include "tests/support/onnx_writer.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "tests/support/test.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -149,6 +151,16 @@ void onnx_node(onnx_writer *w, const char *type, const char *inputs, const char 
     graph->node[graph->n_node++] = node;
 }
 
+/* `make fuzz` names a folder in which to collect the tests' files. */
+static void keep_as_seed(const uint8_t *bytes, size_t size) {
+    const char *folder = getenv("TILESCOUT_KEEP_ONNX");
+    if (!folder)
+        return;
+    const char *path = test_format("%s/%" PRIx64, folder, ts_hash_bytes(TS_HASH_START, bytes, size));
+    ts_error err;
+    assert_ok(ts_file_replace(path, bytes, size, &err), &err);
+}
+
 const char *onnx_save(onnx_writer *w, const char *outputs) {
     Onnx__Opset opset = ONNX__OPSET__INIT;
     opset.has_version = true;
@@ -167,6 +179,7 @@ const char *onnx_save(onnx_writer *w, const char *outputs) {
     const char *path = test_path("model.onnx");
     ts_error err;
     assert_ok(ts_file_replace(path, bytes, onnx__model__pack(&model, bytes), &err), &err);
+    keep_as_seed(bytes, onnx__model__get_packed_size(&model));
     ts_arena_free(&w->arena);
     w->graph = NULL;
     return path;

@@ -1,10 +1,10 @@
 /* Maps an ONNX file, so that the pages that hold its weights are never read. */
 #include "workload/onnx/onnx.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -27,16 +27,10 @@ static ts_status parse_mapped(int file, const char *name, const ts_onnx_options 
 }
 
 ts_status ts_onnx_load_with(const char *path, const ts_onnx_options *options, ts_graph *out, ts_error *err) {
-    const char *slash = strrchr(path, '/');
-    char name[NAME_MAX + 1];
-    snprintf(name, sizeof name, "%s", slash ? slash + 1 : path);
-    char *dot = strrchr(name, '.');
-    if (dot && dot != name)
-        *dot = '\0';
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not block */
     if (file < 0)
         return TS_FAIL(err, TS_EIO, "%s: %s", path, strerror(errno));
-    ts_status status = parse_mapped(file, name, options, out, err);
+    ts_status status = parse_mapped(file, ts_path_stem(path).text, options, out, err);
     close(file);
     if (status != TS_OK)
         ts_error_locate(err, "%s", path);
