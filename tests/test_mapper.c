@@ -2,6 +2,7 @@
 #include "base/checked.h"
 #include "costmodel/cost/check.h"
 #include "costmodel/mapper/mapper.h"
+#include "costmodel/mapper/outermost.h"
 #include "hwspec/check.h"
 #include "tests/support/census.h"
 #include "tests/support/mapspace.h"
@@ -142,9 +143,20 @@ static void note_optimum(const ts_mapping *mapping) {
     test_census_note("keeps in two memories", memories & (memories - 1));
 }
 
+static bool starts_outermost(void) {
+    static ts_target target;
+    static ts_layout layout;
+    const ts_binding *binding = &optima[TS_MIN_LATENCY].mapping.binding;
+    assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, binding));
+    ts_layout_init(&layout, &target, NULL);
+    return ts_outermost_matters(&layout);
+}
+
 static void compare_with_exhaustive_search(const ts_pins *pins) {
-    for (uint64_t seed = 0; seed < CASES; seed++) {
+    for (uint64_t seed = 0; seed < (uint64_t)CASES * (pins ? 1 : 2); seed++) {
         test_limits limits = {.extent = 7, .points = 48, .levels = 4, .side = 3, .bytes = 64};
+        if (seed >= CASES) /* ops much larger than the chip */
+            limits = (test_limits){.extent = 7, .points = 200, .levels = 3, .side = 2, .bytes = 20};
         test_case_make(&c, seed + (pins ? 1000000 : 0), limits);
         c.problem.epilogue_steps = (int)test_draw(&c, 0, 1);
         if (test_list_mapspace(&c, pins, MOST_MAPPINGS, NULL) > MOST_MAPPINGS)
@@ -168,6 +180,8 @@ static void compare_with_exhaustive_search(const ts_pins *pins) {
         test_census_note("tight room", fits && has_overflowed);
         test_census_note("a convolution",
                          fits && c.family == TEST_CONV && c.problem.operands[1].window_count);
+        if (!pins)
+            test_census_note("the outermost keep chosen first", fits && starts_outermost());
         test_census_note("two engines", fits && c.chip.engine_count > 1);
         test_census_note("objectives that disagree", optima[0].cost.cycles < optima[1].cost.cycles);
     }

@@ -14,7 +14,7 @@
 #include <string.h>
 
 #ifndef CASES
-#define CASES 8000
+#define CASES 16000
 #endif
 
 static test_case c;
@@ -126,6 +126,7 @@ static void check_path(uint64_t seed) {
         .extent = seed % 2 ? 9 : 60, .points = 1000000, .levels = 6, .side = 6, .bytes = 4000};
     test_case_make(&c, seed, limits);
     c.chip.static_w = 0; /* which bounds leave out */
+    c.problem.density = c.problem.operands[seed % 2].density = seed % 5 ? 1 : 0.6;
     c.problem.epilogue_steps = (int)test_draw(&c, 0, 1);
     int binding = (int)test_draw(&c, 0, ts_list_bindings(&c.chip, &c.problem, 0, bindings) - 1);
     assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &bindings[binding]));

@@ -170,4 +170,25 @@ check.test("on products far larger than the chip, default effort is as good as a
   end
 end)
 
+check.test("a mask saves the work and the traffic of what it hides, but for the blocks on its edge", function()
+  local function scores(options)
+    local graph = ts.graph("attention", function(g)
+      local shape = { 1, 2, 1024, 64 }
+      return g:attention(g:input("q", shape, "int8"), g:input("k", shape, "int8"), g:input("v", shape, "int8"), options)
+    end)
+    return ts.tune(graph, chips.reference(), { effort = "exact", without = "residency" }).segments[1]
+  end
+  local dense = scores {}
+  for _, window in ipairs { 1024, 256 } do
+    local pairs_left = 0
+    for query = 0, 1023 do
+      pairs_left = pairs_left + math.min(1023, query + 32) - math.max(0, query - window + 1 - 32) + 1
+    end
+    local masked = scores { causal = true, window = window }
+    check.equal(masked.macs, dense.macs)
+    check.near(masked.compute_cycles, 2 * pairs_left * 64 / 256, 1e-5)
+    check.equal(masked.memories.dram.traffic.output.bytes, 2 * pairs_left)
+  end
+end)
+
 check.finish()

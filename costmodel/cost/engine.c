@@ -86,9 +86,9 @@ static void plan_epilogue(const ts_chip *chip, int engine, const ts_problem *pro
         work->epilogue_engine = e;
         break;
     }
-    work->epilogue_cycles = problem->epilogue_steps / ((double)mode->n * mode->rate);
-    work->energy_j +=
-        (double)problem->operands[TS_OUTPUT].elements * problem->epilogue_steps * mode->j_per_op;
+    double steps = problem->epilogue_steps * problem->operands[TS_OUTPUT].density;
+    work->epilogue_cycles = steps / ((double)mode->n * mode->rate);
+    work->energy_j += (double)problem->operands[TS_OUTPUT].elements * steps * mode->j_per_op;
 }
 
 bool ts_work_plan(const ts_chip *chip, int engine, const ts_problem *problem, ts_work *out) {
@@ -113,8 +113,8 @@ bool ts_work_plan(const ts_chip *chip, int engine, const ts_problem *problem, ts
         out->block_words[o] = ts_min(out->block_words[o], problem->operands[o].elements);
     }
     const ts_engine_mode *mode = &spec->modes[out->element];
-    out->block_cycles = problem->steps / mode->rate;
-    out->energy_j = (double)problem->points * problem->steps * mode->j_per_op;
+    out->block_cycles = problem->density * problem->steps / mode->rate;
+    out->energy_j = (double)problem->points * problem->density * problem->steps * mode->j_per_op;
     plan_epilogue(chip, engine, problem, out);
     return true;
 }

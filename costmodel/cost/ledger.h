@@ -79,9 +79,15 @@ TS_INLINE ts_flow ts_flow_of(const ts_target *target, int operand, ts_traffic al
     ts_lanes elements = ts_all((double)spec->elements);
     if (operand == TS_OUTPUT)
         width = ts_if_less(ts_all(1), all.copies, ts_all(target->work.partial_bytes[TS_OUTPUT]), width);
-    return (ts_flow){ts_volume_of(target, operand, all, elements, width),
-                     ts_volume_of(target, operand, busiest, elements * share, width),
-                     busiest.sweep * busiest.copies * width / tiles};
+    ts_flow flow = {ts_volume_of(target, operand, all, elements, width),
+                    ts_volume_of(target, operand, busiest, elements * share, width),
+                    busiest.sweep * busiest.copies * width / tiles};
+    if (spec->density < 1) {
+        flow.all.bytes *= spec->density;
+        flow.busiest.bytes *= spec->density;
+        flow.tile_bytes *= spec->density;
+    }
+    return flow;
 }
 
 /* A constant that is spread over `instances` is laid out so that each holds a part that it needs. */

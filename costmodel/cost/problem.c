@@ -1,6 +1,8 @@
 #include "costmodel/cost/problem.h"
 
+#include "base/checked.h"
 #include "base/hash.h"
+#include "workload/counts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,6 +24,7 @@ static ts_axis simplified(ts_axis axis, ts_dim_set live) {
 ts_operand ts_operand_make(const ts_problem *problem, const ts_tensor *tensor, const ts_axis *axes,
                            int rank) {
     ts_operand operand = {.elements = 1,
+                          .density = 1,
                           .element_bytes = ts_format_element_bytes(tensor->format),
                           .is_constant = tensor->role == TS_ROLE_WEIGHT};
     for (int a = 0; a < rank; a++) {
@@ -60,9 +63,28 @@ void ts_problem_fold(ts_problem *problem, int steps, const ts_tensor *tensor) {
     problem->epilogue_element = wider(problem->epilogue_element, tensor->format.element);
 }
 
+/* Masked work is taken to be skipped in blocks, and those that the band's edge cuts to be computed whole. */
+static void apply_band(const ts_op *op, ts_problem *problem) {
+    enum { HALF_A_BLOCK = 32 };
+    ts_band band = op->band;
+    int64_t rows = op->dims[band.row].extent;
+    int64_t columns = op->dims[band.column].extent;
+    band.low = ts_max(band.low, -rows) - HALF_A_BLOCK;
+    band.high = ts_min(band.high, columns) + HALF_A_BLOCK;
+    problem->density = (double)ts_band_points(band, rows, columns) / ((double)rows * (double)columns);
+    ts_dim_set both = (1U << band.row | 1U << band.column) & problem->live;
+    for (int o = 0; o < problem->operand_count; o++) {
+        ts_operand *operand = &problem->operands[o];
+        if ((operand->dims & both) == both)
+            operand->density = problem->density;
+        else if (o != TS_OUTPUT && operand->elements > 0)
+            operand->density = (double)ts_access_elements(op, &op->inputs[o - 1]) / (double)operand->elements;
+    }
+}
+
 ts_status ts_problem_of_op(const ts_graph *graph, const ts_op *op, ts_problem *out, ts_error *err) {
-    *out =
-        (ts_problem){.kind = op->kind, .dim_count = op->dim_count, .points = op->points, .steps = op->steps};
+    *out = (ts_problem){
+        .kind = op->kind, .dim_count = op->dim_count, .points = op->points, .density = 1, .steps = op->steps};
     for (int d = 0; d < op->dim_count; d++) {
         out->dims[d] = op->dims[d];
         if (op->dims[d].extent > 1)
@@ -85,6 +107,8 @@ ts_status ts_problem_of_op(const ts_graph *graph, const ts_op *op, ts_problem *o
             operand->ignored = out->live & ~out->operands[TS_OUTPUT].dims;
     }
     const ts_tensor *result = &graph->tensors[op->output.tensor];
+    if (op->band.is_set)
+        apply_band(op, out);
     set_result(out, result);
     out->epilogue_element = result->format.element;
     out->element = graph->tensors[op->kind == TS_OP_CONTRACTION ? op->inputs[1].tensor : op->output.tensor]
@@ -103,14 +127,16 @@ bool ts_operand_same_shape(const ts_operand *a, const ts_operand *b) {
 
 bool ts_problem_equal(const ts_problem *a, const ts_problem *b) {
     if (a->kind != b->kind || a->dim_count != b->dim_count || a->coupled != b->coupled ||
-        a->steps != b->steps || a->epilogue_steps != b->epilogue_steps || a->element != b->element ||
-        a->epilogue_element != b->epilogue_element || a->operand_count != b->operand_count)
+        a->steps != b->steps || a->density != b->density || a->epilogue_steps != b->epilogue_steps ||
+        a->element != b->element || a->epilogue_element != b->epilogue_element ||
+        a->operand_count != b->operand_count)
         return false;
     for (int d = 0; d < a->dim_count; d++)
         if (a->dims[d].extent != b->dims[d].extent || strcmp(a->dims[d].name, b->dims[d].name) != 0)
             return false;
     for (int o = 0; o < a->operand_count; o++)
         if (a->operands[o].element_bytes != b->operands[o].element_bytes ||
+            a->operands[o].density != b->operands[o].density ||
             !ts_operand_same_shape(&a->operands[o], &b->operands[o]))
             return false;
     return true;

@@ -32,6 +32,7 @@ typedef struct {
     int window_count;
     int64_t elements; /* that the op touches */
     double element_bytes;
+    double density;                      /* the part of its bytes that a mask leaves to be moved */
     bool is_constant;                    /* so its layout is free to suit the op */
     ts_window_axis windows[TS_MAX_RANK]; /* the axes that are not plain */
 } ts_operand;
@@ -43,6 +44,7 @@ typedef struct {
     ts_dim_set live;    /* the dimensions of extent above 1 */
     ts_dim_set coupled; /* a tile that does not span these reads its input twice */
     int64_t points;
+    double density;              /* the part of them that a mask leaves to be computed */
     int steps, epilogue_steps;   /* for each point; for each output element */
     ts_element element;          /* that the arithmetic needs */
     ts_element epilogue_element; /* the widest that a folded op needs */

@@ -103,13 +103,14 @@ static void shake(ts_descent *descent, uint64_t choice) {
 static void reshuffle(ts_descent *descent, uint64_t choice) {
     const ts_layout *layout = descent->layout;
     ts_sketch *sketch = &descent->current;
+    uint64_t thirds_kept = (choice >> 4) % 4;
     sketch->plan.keep_count = 0;
     for (int level = layout->target->depth - 1; level >= 0; level--) {
         int first = sketch->plan.keep_count;
         for (int o = 0; o < problem_of(descent)->operand_count; o++) {
             choice = ts_hash_word(choice, 0);
             bool keeps = ts_has(layout->must_keep[o], level) ||
-                         (ts_has(layout->may_keep[o], level) && choice % 3 == 0);
+                         (ts_has(layout->may_keep[o], level) && choice % 3 < thirds_kept);
             if (keeps)
                 ts_sketch_insert(
                     sketch, first + (int)((choice >> 8) % (uint64_t)(sketch->plan.keep_count - first + 1)),

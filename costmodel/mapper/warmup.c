@@ -70,6 +70,7 @@ void ts_warm_up_widely(ts_mapper *mapper, int64_t step_limit) {
     }
 }
 
+/* Having no mapping yet counts too. */
 static bool best_refetches(const ts_mapper *mapper) {
     const ts_map_request *request = mapper->request;
     double needed = 0;
@@ -77,14 +78,12 @@ static bool best_refetches(const ts_mapper *mapper) {
         if (request->chip->levels[request->placement->homes[o]].memory.is_dram)
             needed +=
                 (double)request->problem->operands[o].elements * request->problem->operands[o].element_bytes;
-    return mapper->result->cost.dram_bytes > 1.1 * needed;
+    return isinf(mapper->best.first) || mapper->result->cost.dram_bytes > 1.1 * needed;
 }
 
 void ts_warm_up_for_reuse(ts_mapper *mapper, int64_t most_steps) {
     const ts_root *first = mapper->roots;
     int engine = mapper->bindings[first->binding].engine;
-    if (isinf(mapper->best.first))
-        return;
     double share = fmax((double)mapper->request->problem->points / LARGE_OP_POINTS,
                         best_refetches(mapper) ? 1.0 / 16 : 0);
     int64_t step_limit = (int64_t)((double)most_steps * fmin(share, 1));
@@ -92,12 +91,16 @@ void ts_warm_up_for_reuse(ts_mapper *mapper, int64_t most_steps) {
                         mapper->best.first > 1.02 * first->bound.first && is_promising(mapper, first);
          round++) {
         const ts_root *root = &mapper->roots[round / 2 % mapper->root_count];
-        int binding = round % 2 && is_promising(mapper, root) ? root->binding : mapper->best_binding;
-        ts_start start = {&mapper->best_plan, ts_hash_word((uint64_t)round, 0) | 1, round % 4 != 3};
+        bool has_best = isfinite(mapper->best.first);
+        int binding =
+            !has_best || (round % 2 && is_promising(mapper, root)) ? root->binding : mapper->best_binding;
+        ts_start start = {has_best ? &mapper->best_plan : NULL, ts_hash_word((uint64_t)round, 0) | 1,
+                          !has_best || round % 4 != 3};
         descend(mapper, mapper->bindings[binding].engine == engine ? binding : first->binding, start,
                 STEPS_OF_A_DESCENT);
         mapper->result->steps++; /* even if the start was no plan at all */
-        leave_hint(mapper, mapper->best_binding, &mapper->best_plan);
+        if (isfinite(mapper->best.first))
+            leave_hint(mapper, mapper->best_binding, &mapper->best_plan);
     }
 }
 

@@ -13,7 +13,8 @@ static floor_cost compute_floor(const ts_chip *chip, const ts_problem *problem) 
         if (!ts_work_plan(chip, e, problem, &work))
             continue;
         const ts_engine *engine = &chip->engines[e];
-        double own = (double)problem->points * problem->steps / ts_engine_peak(engine, work.element);
+        double own = (double)problem->points * problem->density * problem->steps /
+                     ts_engine_peak(engine, work.element);
         double epilogue = (double)problem->operands[TS_OUTPUT].elements * work.epilogue_cycles;
         least.cycles = fmin(least.cycles, fmax(own, epilogue / (double)engine->instances));
         least.energy_j = fmin(least.energy_j, work.energy_j);
@@ -27,7 +28,7 @@ static floor_cost transfer_floor(const ts_level *outermost, const ts_stage *stag
     for (int o = 0; o < stage->problem->operand_count; o++) {
         const ts_operand *operand = &stage->problem->operands[o];
         if (stage->storages[o]->is_external)
-            bytes[o == TS_OUTPUT] += (double)operand->elements * operand->element_bytes;
+            bytes[o == TS_OUTPUT] += (double)operand->elements * operand->element_bytes * operand->density;
     }
     double cycles = fmax((bytes[0] + bytes[1]) / memory->bandwidth,
                          fmax(bytes[0] / memory->read_bandwidth, bytes[1] / memory->write_bandwidth));

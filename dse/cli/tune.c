@@ -154,7 +154,7 @@ static double utilisation(const tuning *t) {
          segment < schedule->segments + schedule->segment_count; segment++) {
         int e = segment->mapping.binding.engine;
         const ts_engine *engine = &t->chip.engines[e];
-        double own = (double)t->graph->ops[segment->stage->ops[0]].macs;
+        double own = (double)t->graph->ops[segment->stage->ops[0]].macs * segment->stage->problem->density;
         ts_work work;
         ts_work_plan(&t->chip, e, segment->stage->problem, &work);
         macs[e] += own;
