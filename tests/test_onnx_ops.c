@@ -107,6 +107,18 @@ static void recurrent_layers_count_every_step_and_run_them_in_turn(void **state)
     }
 }
 
+static void the_recurrent_weight_is_read_from_dram_once_in_its_own_format(void **state) {
+    (void)state;
+    enum { STEPS = 50, INPUT = 16, HIDDEN = 256, WEIGHT_BYTES = 4 * HIDDEN * (INPUT + HIDDEN) / 2 };
+    onnx_writer file = {.opset = 21};
+    add_node(&file, "LSTM", "50,1,16 w1,1024,16 w1,1024,256", "y,h", "");
+    json_t *schedule = test_json(TILESCOUT("tune", onnx_save(&file, "h"), "--chip", "m100", "--weights",
+                                           "int4", "--db", test_path("lstm.db"), "--json"));
+    assert_in_range(json_integer_value(json_object_get(schedule, "dram_bytes")),
+                    WEIGHT_BYTES + STEPS * INPUT + HIDDEN, WEIGHT_BYTES * 11 / 10);
+    json_decref(schedule);
+}
+
 static void ops_do_the_work_and_move_the_bytes_worked_out_by_hand(void **state) {
     (void)state;
     static const struct {
@@ -237,6 +249,7 @@ static void operands_that_do_not_fit_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recurrent_layers_count_every_step_and_run_them_in_turn),
+        cmocka_unit_test(the_recurrent_weight_is_read_from_dram_once_in_its_own_format),
         cmocka_unit_test(ops_do_the_work_and_move_the_bytes_worked_out_by_hand),
         cmocka_unit_test(a_scatter_copies_its_data_only_if_something_else_reads_it),
         cmocka_unit_test(an_optional_output_costs_only_if_it_is_read),

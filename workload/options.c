@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "workload/builder.h"
+#include "workload/ops/drafts.h"
 
 typedef enum { USE_DATA, USE_MATRIX, USE_INDEX } tensor_use;
 
@@ -24,6 +25,10 @@ static bool same_format(ts_format a, ts_format b) {
 static tensor_use use_of_input(const ts_graph *graph, const ts_op *op, const ts_access *input,
                                const tensor_use *uses) {
     const ts_tensor *tensor = &graph->tensors[input->tensor];
+    if (op->kind == TS_OP_CONTRACTION && input != op->inputs && ts_is_fresh_weight(graph, input->tensor))
+        return USE_MATRIX;
+    if (input == op->inputs && ts_is_fresh_weight(graph, op->output.tensor))
+        return uses[op->output.tensor];
     if (op->kind == TS_OP_CONTRACTION)
         return tensor->role == TS_ROLE_WEIGHT ? USE_MATRIX : USE_DATA;
     bool makes_index = uses[op->output.tensor] == USE_INDEX &&

@@ -65,6 +65,15 @@ ts_status ts_build_fresh(ts_builder *b, const char *type, int source, int trigge
     return ts_builder_op(b, &draft, shape, out);
 }
 
+bool ts_is_fresh_weight(const ts_graph *graph, int tensor) {
+    if (graph->tensors[tensor].producer < 0)
+        return false;
+    const ts_op *op = &graph->ops[graph->tensors[tensor].producer];
+    return op->kind == TS_OP_MAP && op->input_count == 2 &&
+           graph->tensors[op->inputs[0].tensor].role == TS_ROLE_WEIGHT && op->inputs[1].rank == 1 &&
+           op->inputs[1].axes[0].dim < 0;
+}
+
 ts_status ts_check_shape(ts_builder *b, const char *what, int tensor, ts_shape shape) {
     if (tensor == TS_NO_TENSOR)
         return TS_OK;

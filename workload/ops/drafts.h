@@ -28,6 +28,9 @@ ts_status ts_builder_typed_op(ts_builder *b, ts_draft *draft, ts_shape shape, ts
  * `trigger`. */
 ts_status ts_build_fresh(ts_builder *b, const char *type, int source, int trigger, ts_shape shape, int *out);
 
+/* Whether a tensor of a finished graph is such a copy of a weight. */
+bool ts_is_fresh_weight(const ts_graph *graph, int tensor);
+
 /* An error unless the tensor has this shape, or is TS_NO_TENSOR. `what` names it. */
 ts_status ts_check_shape(ts_builder *b, const char *what, int tensor, ts_shape shape);
 

@@ -10,6 +10,8 @@ enum { GATE_FUNCTION, CANDIDATE_FUNCTION, OUTPUT_FUNCTION };
 enum { LSTM_INPUT, LSTM_OUTPUT, LSTM_FORGET, LSTM_CANDIDATE, LSTM_GATES };
 enum { GRU_UPDATE, GRU_RESET, GRU_CANDIDATE, GRU_GATES };
 enum { LSTM_PEEPHOLES = 3 };
+/* From this many steps on, the recurrent weight is worth loading into a tensor that can stay on chip. */
+enum { LEAST_STEPS_TO_LOAD = 4 };
 /* Every op of a step starts with these dims: direction, batch, and the units of one gate or several. */
 enum { DIM_D, DIM_M, DIM_N };
 
@@ -18,6 +20,7 @@ typedef struct {
     const ts_recurrent *layer;
     int64_t steps, batch, hidden, gates;
     int projected; /* [steps, directions, batch, gates * hidden], each direction in the order that it runs */
+    int weight;    /* the recurrent one, or its copy */
     int64_t step;
     int state, cell;
 } unrolling;
@@ -72,7 +75,7 @@ static ts_status multiply_state(const unrolling *u, int state, int first_gate, i
     draft.op.kind = TS_OP_CONTRACTION;
     int k = ts_draft_dim(&draft, "k", -1, u->hidden);
     ts_draft_axes(&draft, ts_draft_input(&draft, state), (int[]){DIM_D, DIM_M, k}, 3);
-    ts_access *weight = ts_draft_input(&draft, u->layer->r);
+    ts_access *weight = ts_draft_input(&draft, u->weight);
     ts_draft_axis(&draft, weight, DIM_D);
     add_units(u, &draft, weight, first_gate, u->gates * u->hidden);
     ts_draft_axis(&draft, weight, k);
@@ -218,6 +221,7 @@ ts_status ts_build_recurrent(ts_builder *b, const ts_recurrent *layer, ts_recurr
     unrolling u = {.b = b,
                    .layer = layer,
                    .gates = cells[layer->cell].gates,
+                   .weight = layer->r,
                    .state = layer->first_state,
                    .cell = layer->first_cell};
     TS_TRY(measure(&u));
@@ -225,6 +229,8 @@ ts_status ts_build_recurrent(ts_builder *b, const ts_recurrent *layer, ts_recurr
     if (!states)
         return TS_NO_MEMORY(b->err);
     TS_TRY(project_input(&u));
+    if (u.steps >= LEAST_STEPS_TO_LOAD && b->tensors[u.weight].role == TS_ROLE_WEIGHT)
+        TS_TRY(ts_build_fresh(b, "load", u.weight, u.projected, ts_builder_shape(b, u.weight), &u.weight));
     /* A chip runs the first step like the others, even from a constant state. */
     if (u.state == TS_NO_TENSOR || b->tensors[u.state].role == TS_ROLE_WEIGHT)
         TS_TRY(ts_build_fresh(b, "first_state", u.state, u.projected, gates_shape(&u, 1), &u.state));
@@ -232,7 +238,9 @@ ts_status ts_build_recurrent(ts_builder *b, const ts_recurrent *layer, ts_recurr
         TS_TRY(cells[layer->cell].step(&u));
         states[u.step] = u.state;
     }
-    *out = (ts_recurrent_results){.last_state = u.state, .last_cell = u.cell};
+    *out = (ts_recurrent_results){TS_NO_TENSOR, u.state, u.cell};
+    if (!layer->keeps_states)
+        return TS_OK;
     ts_shape shape = layer->is_batch_first ? (ts_shape){4, {u.batch, u.steps, layer->directions, u.hidden}}
                                            : (ts_shape){4, {u.steps, layer->directions, u.batch, u.hidden}};
     return ts_builder_view(b, "concat", states, (int)u.steps, shape, &out->states);

@@ -15,6 +15,7 @@ typedef struct {
     ts_cell cell;
     int64_t directions;
     bool is_batch_first;
+    bool keeps_states;         /* of every step; otherwise that result is TS_NO_TENSOR */
     bool resets_after_product; /* of a GRU; otherwise each step has two products, one after the other */
     /* Of the function of the gates (an RNN's only one), of the candidate state, and of an LSTM's output. */
     int function_steps[TS_MAX_CELL_FUNCTIONS];

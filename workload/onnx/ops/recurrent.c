@@ -59,6 +59,7 @@ static ts_status recurrent(ts_onnx_node *n, ts_cell cell, int function_count) {
         .cell = cell,
         .directions = direction == BIDIRECTIONAL ? 2 : 1,
         .is_batch_first = ts_onnx_int(n, "layout", 0) != 0,
+        .keeps_states = ts_onnx_wants_output(n, 0, n->outputs[0].element),
         .resets_after_product = cell == TS_CELL_GRU && ts_onnx_int(n, "linear_before_reset", 0),
         .x = ts_onnx_input(n, X),
         .w = ts_onnx_parameter(n, W),
