@@ -64,9 +64,9 @@ check.test("an operand that varies along part of an axis stops the folding", fun
   end)), "conv add")
 end)
 
-check.test("x * sigmoid(x) folds whole", function()
-  local graph = after_conv(function(g, y) return g:mul(y, g:sigmoid(y)) end)
-  check.equal(groups(graph), "conv+sigmoid+mul")
+check.test("x * tanh(x) folds whole", function()
+  local graph = after_conv(function(g, y) return g:mul(y, g:tanh(y)) end)
+  check.equal(groups(graph), "conv+tanh+mul")
   check.equal(bytes_once(graph), X + W + Y)
 end)
 
@@ -98,7 +98,8 @@ check.test("nothing folds past a tensor that is needed elsewhere", function()
 end)
 
 check.test("a map that moves, drops or repeats elements does not fold", function()
-  check.equal(groups(after_conv(function(g, y) return g:transpose(y, { 0, 1, 3, 2 }) end)), "conv transpose")
+  local moved = after_conv(function(g, y) return g:transpose(g:reshape(y, { 32, 9 }), { 1, 0 }) end)
+  check.equal(groups(moved), "conv transpose")
   check.equal(groups(after_conv(function(g, y) return g:relu(g:slice(y, 1, { stop = 4 })) end)), "conv relu")
   check.equal(groups(after_conv(function(g, y) return g:add(y, g:input("b", { 2, 8, 6, 6 }, "int8")) end)), "conv add")
 end)

@@ -162,6 +162,22 @@ ts_status ts_draft_operand(ts_builder *b, ts_draft *draft, int tensor, int first
                    TS_SHAPE_TEXT(ts_tensor_shape(t)), TS_SHAPE_TEXT(shape));
 }
 
+const ts_formula ts_copy_formula = {.function = "copy", .operand_count = 1};
+
+ts_status ts_draft_formula(ts_builder *b, ts_draft *draft, const char *function) {
+    ts_formula formula = {.function = function, .operand_count = draft->op.input_count};
+    for (int i = 0; i < TS_FORMULA_OPERANDS; i++)
+        formula.operands[i].input = i;
+    draft->op.formula = ts_arena_copy(&b->arena, &formula, 1, sizeof formula);
+    return draft->op.formula ? TS_OK : TS_NO_MEMORY(b->err);
+}
+
+void ts_builder_note_immediate(ts_builder *b, int result, int operand, double value) {
+    ts_formula *formula = (ts_formula *)b->ops[b->tensors[result].producer].formula; /* it is in the arena */
+    if (formula && operand < formula->operand_count)
+        formula->operands[operand].value = value;
+}
+
 /* Orders inputs as sources of a result's type: activations first, then floats, then more bits. */
 static int type_rank(const ts_tensor *tensor) {
     const ts_element_info *info = &ts_elements[tensor->format.element];

@@ -43,8 +43,9 @@ ts_status ts_builder_output(ts_builder *b, int tensor, const char *name);
 /* Notes an op of the model that is left out, which makes the graph partial. */
 ts_status ts_builder_skip(ts_builder *b, ts_skipped_op op);
 
-/* Writes a valid graph that shares nothing with the builder. Weights that no op reads are left out. */
-ts_status ts_builder_finish(const ts_builder *b, const char *name, ts_graph *out);
+/* Writes a valid graph that shares nothing with the builder. Weights that no op reads are left out, and
+ * ops are rewritten as rewrite/rewrite.h says, so the builder can then only be freed. */
+ts_status ts_builder_finish(ts_builder *b, const char *name, ts_graph *out);
 void ts_builder_free(ts_builder *b);
 
 static inline ts_shape ts_builder_shape(const ts_builder *b, int tensor) {
@@ -52,6 +53,26 @@ static inline ts_shape ts_builder_shape(const ts_builder *b, int tensor) {
 }
 
 /* For the definitions of ops. */
+
+enum { TS_FORMULA_OPERANDS = 3 };
+
+typedef struct {
+    int input;    /* of the op; -1 for an immediate */
+    double value; /* of an immediate; NaN if it is not known */
+} ts_formula_operand;
+
+/* What an op computes, so that rewrite/ can recognise it. An op without one is left as it is. */
+typedef struct ts_formula {
+    const char *function; /* a name in ops/functions.c */
+    int operand_count;
+    ts_formula_operand operands[TS_FORMULA_OPERANDS];
+} ts_formula;
+
+/* Of a map that only transposes or repeats its input. */
+extern const ts_formula ts_copy_formula;
+
+/* Tells the value of an immediate operand of the elementwise op that made `result`. */
+void ts_builder_note_immediate(ts_builder *b, int result, int operand, double value);
 
 /* An op being written. Adding past a limit of graph.h is safe here, and refused by ts_builder_op. */
 typedef struct {
@@ -72,6 +93,9 @@ void ts_draft_pointwise(ts_draft *draft, ts_shape shape);
 
 /* Adds an input whose axes line up with the dims from `first_dim` on; an axis of size 1 is broadcast. */
 ts_status ts_draft_operand(ts_builder *b, ts_draft *draft, int tensor, int first_dim);
+
+/* Says that the op computes `function` of the inputs added so far, in their order. */
+ts_status ts_draft_formula(ts_builder *b, ts_draft *draft, const char *function);
 
 /* Adds the op and its result. */
 ts_status ts_builder_op(ts_builder *b, ts_draft *draft, ts_shape shape, int *out);

@@ -2,6 +2,7 @@
 #include "base/checked.h"
 #include "workload/builder.h"
 #include "workload/names.h"
+#include "workload/rewrite/rewrite.h"
 
 static bool is_folded(const ts_builder *b, const ts_op *op) {
     return b->tensors[op->output.tensor].role == TS_ROLE_WEIGHT;
@@ -134,9 +135,10 @@ static ts_status write_graph(const ts_builder *b, const char *name, ts_arena *sc
     return ts_graph_validate(graph, b->err);
 }
 
-ts_status ts_builder_finish(const ts_builder *b, const char *name, ts_graph *out) {
+ts_status ts_builder_finish(ts_builder *b, const char *name, ts_graph *out) {
     ts_arena scratch = {0};
     *out = (ts_graph){0};
+    TS_TRY(ts_rewrite(b));
     ts_status status = write_graph(b, name, &scratch, out);
     ts_arena_free(&scratch);
     if (status != TS_OK)

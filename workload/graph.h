@@ -93,9 +93,10 @@ typedef struct {
     int input_count;
     ts_access *inputs;
     ts_access output;
-    int64_t points;         /* product of the extents; 0 for a view */
-    int64_t macs;           /* a contraction's points, taps on padding included; else 0 */
-    int64_t effective_macs; /* without the taps on padding and the points outside the band */
+    int64_t points;                   /* product of the extents; 0 for a view */
+    int64_t macs;                     /* a contraction's points, taps on padding included; else 0 */
+    int64_t effective_macs;           /* without the taps on padding and the points outside the band */
+    const struct ts_formula *formula; /* see builder.h; NULL in a finished graph */
 } ts_op;
 
 /* An op of the model's file that the graph lacks. Each text is valid UTF-8. */

@@ -157,7 +157,12 @@ static ts_status elementwise(ts_op_call *call) {
     for (int i = 0; i < call->argument_count; i++)
         inputs[i] =
             lua_type(call->L, ts_call_index(i + 1)) == LUA_TNUMBER ? TS_NO_TENSOR : tensor(call, i + 1);
-    return ts_build_elementwise(call->b, call->function, inputs, call->argument_count, call->results);
+    TS_TRY(ts_build_elementwise(call->b, call->function, inputs, call->argument_count, call->results));
+    for (int i = 0; i < call->argument_count; i++)
+        if (inputs[i] == TS_NO_TENSOR)
+            ts_builder_note_immediate(call->b, call->results[0], i,
+                                      lua_tonumber(call->L, ts_call_index(i + 1)));
+    return TS_OK;
 }
 
 static ts_status reduce(ts_op_call *call) {

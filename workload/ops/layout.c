@@ -61,6 +61,7 @@ ts_status ts_build_transpose(ts_builder *b, int x, ts_shape order, int *out) {
     if (!moves_data)
         return ts_builder_view(b, "transpose", &x, 1, shape, out);
     ts_draft draft = ts_draft_copy("transpose", shape);
+    draft.op.formula = &ts_copy_formula;
     ts_access *access = ts_draft_input(&draft, x);
     for (int axis = 0; axis < input.rank; axis++)
         ts_draft_axis(&draft, access, dim_of_axis[axis]);
@@ -182,6 +183,7 @@ ts_status ts_build_expand(ts_builder *b, int x, ts_shape shape, int *out) {
     if (ts_shape_product(&result, 0, result.rank, &elements) && elements == b->tensors[x].elements)
         return ts_builder_view(b, "expand", &x, 1, result, out);
     ts_draft draft = ts_draft_copy("expand", result);
+    draft.op.formula = &ts_copy_formula;
     TS_TRY(ts_draft_operand(b, &draft, x, result.rank - input.rank));
     return ts_builder_op(b, &draft, result, out);
 }

@@ -4,6 +4,7 @@
 #include "workload/ops/ops.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static bool is_immediate(const ts_builder *b, int tensor) {
     return tensor == TS_NO_TENSOR ||
@@ -37,6 +38,18 @@ static ts_status build_map(ts_builder *b, const ts_function *function, const int
                                 : ts_builder_op(b, &draft, shape, out);
 }
 
+static ts_status record_formula(ts_builder *b, const char *function, const int *inputs, int count,
+                                int result) {
+    ts_formula *formula = TS_NEW(&b->arena, ts_formula, 1);
+    if (!formula)
+        return TS_NO_MEMORY(b->err);
+    *formula = (ts_formula){.function = function, .operand_count = count};
+    for (int i = 0, next = 0; i < count; i++)
+        formula->operands[i] = (ts_formula_operand){is_immediate(b, inputs[i]) ? -1 : next++, NAN};
+    b->ops[b->tensors[result].producer].formula = formula;
+    return TS_OK;
+}
+
 ts_status ts_build_elementwise(ts_builder *b, const char *function, const int *inputs, int count, int *out) {
     const ts_function *f = ts_function_find(TS_ELEMENTWISE, function);
     if (f->is_variadic ? count < f->operands : count != f->operands)
@@ -49,7 +62,7 @@ ts_status ts_build_elementwise(ts_builder *b, const char *function, const int *i
             operands[taken++] = inputs[next++];
         TS_TRY(build_map(b, f, operands, taken, out));
         if (next == count)
-            return TS_OK;
+            return count <= TS_FORMULA_OPERANDS ? record_formula(b, f->name, operands, count, *out) : TS_OK;
         operands[0] = *out;
     }
 }
@@ -118,6 +131,7 @@ ts_status ts_build_reduce(ts_builder *b, const char *type, const char *function,
             shape.sizes[shape.rank++] = is_reduced ? 1 : input.sizes[a];
     }
     TS_TRY(ts_draft_operand(b, &draft, x, 0));
+    TS_TRY(ts_draft_formula(b, &draft, ts_function_find(TS_REDUCING, function)->name));
     return ts_builder_op(b, &draft, shape, out);
 }
 
@@ -141,6 +155,7 @@ static ts_status build_scan(ts_builder *b, const char *function, int x, uint32_t
         if (operands[i] != TS_NO_TENSOR)
             TS_TRY(ts_draft_operand(b, &draft, operands[i],
                                     axis < 0 ? shape.rank - b->tensors[operands[i]].rank : axis));
+    TS_TRY(ts_draft_formula(b, &draft, f->name));
     return ts_builder_op(b, &draft, shape, out);
 }
 

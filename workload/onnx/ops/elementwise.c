@@ -55,6 +55,9 @@ static ts_status map(ts_onnx_node *n) {
     if (is_aligned)
         TS_TRY(align_operand(n, ts_onnx_int(n, "axis", 0), &inputs[1]));
     TS_TRY(ts_build_elementwise(n->b, function->name, inputs, n->input_count, ts_onnx_result(n)));
+    for (int i = 0; i < n->input_count; i++)
+        if (n->inputs[i].numbers && n->b->tensors[inputs[i]].elements == 1)
+            ts_builder_note_immediate(n->b, *ts_onnx_result(n), i, n->inputs[i].numbers->real);
     bool is_fmod = is(n, "mod") && ts_onnx_int(n, "fmod", 0);
     return is_aligned ? TS_OK : ts_onnx_fold(n, compute_map, is_fmod ? "fmod" : function->name);
 }
