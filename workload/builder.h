@@ -17,6 +17,7 @@ typedef struct {
     ts_tensor *tensors; /* moves as it grows */
     ts_op *ops;
     int tensor_count, op_count;
+    ts_about about;    /* for the importer to fill in */
     const char *layer; /* the state of ts_builder_begin */
     int layer_first_op;
     bool has_result_element;

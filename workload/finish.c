@@ -131,6 +131,11 @@ static ts_status write_graph(const ts_builder *b, const char *name, ts_arena *sc
     if (!index_of || !graph->name || !copy_tensors(b, index_of, graph) || !copy_ops(b, index_of, graph) ||
         !copy_skipped(b, graph) || !name_parts(graph, scratch))
         return TS_NO_MEMORY(b->err);
+    graph->about = b->about;
+    graph->about.notes = b->about.notes ? ts_arena_printf(&graph->arena, "%s", b->about.notes) : NULL;
+    if (b->about.notes && !graph->about.notes)
+        return TS_NO_MEMORY(b->err);
+    graph->params = b->about.outside_params;
     TS_TRY(count_params(b, scratch, &graph->params));
     return ts_graph_validate(graph, b->err);
 }

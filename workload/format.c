@@ -14,7 +14,22 @@ const ts_element_info ts_elements[TS_ELEMENT_COUNT] = {
     [TS_FP32] = {"fp32", 32, true, 24, 8},    [TS_FP64] = {"fp64", 64, true, 53, 11},
 };
 
+static const struct {
+    const char *name;
+    ts_element element;
+} aliases[] = {
+    {"float64", TS_FP64},      {"double", TS_FP64},     {"float32", TS_FP32}, {"float", TS_FP32},
+    {"f32", TS_FP32},          {"float16", TS_FP16},    {"half", TS_FP16},    {"f16", TS_FP16},
+    {"bfloat16", TS_BF16},     {"float8", TS_FP8},      {"fp8_e4m3", TS_FP8}, {"fp8_e5m2", TS_FP8},
+    {"float8_e4m3fn", TS_FP8}, {"float8_e5m2", TS_FP8}, {"e4m3", TS_FP8},     {"e5m2", TS_FP8},
+    {"float4", TS_FP4},        {"e2m1", TS_FP4},        {"uint2", TS_INT2},   {"uint4", TS_INT4},
+    {"uint8", TS_INT8},        {"uint16", TS_INT16},    {"uint32", TS_INT32}, {"uint64", TS_INT64},
+};
+
 bool ts_element_parse(const char *name, ts_element *out) {
+    for (int a = 0; a < TS_COUNT_OF(aliases); a++)
+        if (strcasecmp(name, aliases[a].name) == 0)
+            name = ts_elements[aliases[a].element].name;
     for (int e = 0; e < TS_ELEMENT_COUNT; e++) {
         if (strcasecmp(name, ts_elements[e].name) == 0) {
             *out = (ts_element)e;

@@ -40,7 +40,13 @@ typedef struct {
     int32_t scale_bits; /* of each block's scale and zero point together */
 } ts_format;
 
-/* Finds an element type by its name, in any letter case. */
+enum { TS_MAX_SCALE_BITS = 128 };
+
+static inline bool ts_format_equal(ts_format a, ts_format b) {
+    return a.element == b.element && a.block == b.block && a.scale_bits == b.scale_bits;
+}
+
+/* Finds an element type by its name or a common alias ("float16"), in any letter case. */
 bool ts_element_parse(const char *name, ts_element *out);
 
 /* Whether every value of `narrow` is also a value of `wide`. */

@@ -42,6 +42,8 @@ static void mix_tensor(uint64_t *hash, const ts_tensor *tensor) {
     mix(hash, tensor->format.block);
     mix(hash, tensor->format.scale_bits);
     mix(hash, tensor->is_output);
+    mix(hash, tensor->cache_tokens);
+    mix(hash, tensor->idle_elements);
     mix(hash, tensor->rank);
     for (int a = 0; a < tensor->rank; a++)
         mix(hash, tensor->shape[a]);
@@ -90,6 +92,11 @@ uint64_t ts_graph_hash(const ts_graph *graph) {
     uint64_t hash = TS_HASH_START;
     mix_text(&hash, graph->name);
     mix(&hash, graph->params);
+    mix(&hash, graph->about.phase);
+    mix(&hash, graph->about.tokens);
+    mix(&hash, graph->about.batch);
+    mix(&hash, graph->about.outside_params);
+    mix_text(&hash, graph->about.notes ? graph->about.notes : "");
     mix(&hash, graph->tensor_count);
     for (int t = 0; t < graph->tensor_count; t++)
         mix_tensor(&hash, &graph->tensors[t]);

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "workload/about.h"
 #include "workload/format.h"
 
 enum {
@@ -32,7 +33,9 @@ typedef struct {
     int rank;
     int64_t shape[TS_MAX_RANK];
     int64_t elements, bytes;
-    int producer; /* the op that makes it, or -1 */
+    int producer;          /* the op that makes it, or -1 */
+    int64_t cache_tokens;  /* if it is part of a KV cache, the tokens that it holds over the batch; else 0 */
+    int64_t idle_elements; /* of a weight: those of the experts that one token is not sent to */
 } ts_tensor;
 
 /* One axis of an access: position = offset + stride * dim + dilation * window. A position outside
@@ -109,6 +112,7 @@ typedef struct {
     int tensor_count, op_count;
     ts_tensor *tensors;
     ts_op *ops; /* every op comes after those that make its inputs */
+    ts_about about;
     int64_t macs, effective_macs;
     int64_t params;    /* elements of the weights that some op reads, as they were before folding */
     int skipped_count; /* if not 0, the graph is partial, and whatever shows a figure of it must say so */

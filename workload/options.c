@@ -1,26 +1,9 @@
 #include "workload/options.h"
 
-#include "base/suggest.h"
 #include "workload/builder.h"
 #include "workload/ops/drafts.h"
 
-typedef enum { USE_DATA, USE_MATRIX, USE_INDEX } tensor_use;
-
-ts_status ts_format_parse(const char *name, ts_format *out, ts_error *err) {
-    *out = (ts_format){0};
-    if (ts_element_parse(name, &out->element))
-        return TS_OK;
-    const char *names[TS_ELEMENT_COUNT];
-    for (int e = 0; e < TS_ELEMENT_COUNT; e++)
-        names[e] = ts_elements[e].name;
-    ts_error_set(err, TS_EINPUT, "unknown number format '%s'", name);
-    ts_error_suggest(err, name, names, TS_ELEMENT_COUNT);
-    return TS_EINPUT;
-}
-
-static bool same_format(ts_format a, ts_format b) {
-    return a.element == b.element && a.block == b.block && a.scale_bits == b.scale_bits;
-}
+typedef enum { USE_DATA, USE_MATRIX, USE_INDEX, USE_CACHE } tensor_use;
 
 static tensor_use use_of_input(const ts_graph *graph, const ts_op *op, const ts_access *input,
                                const tensor_use *uses) {
@@ -59,12 +42,33 @@ static void find_uses(const ts_graph *graph, tensor_use *uses) {
     }
 }
 
+/* A view of caches is in their format. False if there are none. */
+static bool find_caches(const ts_graph *graph, tensor_use *uses) {
+    bool has_cache = false;
+    for (int t = 0; t < graph->tensor_count; t++) {
+        if (graph->tensors[t].cache_tokens) {
+            uses[t] = USE_CACHE;
+            has_cache = true;
+        }
+    }
+    for (const ts_op *op = graph->ops; op < graph->ops + graph->op_count; op++) {
+        bool is_cache = op->kind == TS_OP_VIEW;
+        for (int i = 0; i < op->input_count; i++)
+            is_cache &= uses[op->inputs[i].tensor] == USE_CACHE;
+        if (is_cache)
+            uses[op->output.tensor] = USE_CACHE;
+    }
+    return has_cache;
+}
+
 static ts_status set_formats(ts_builder *b, const tensor_use *uses, const ts_model_formats *formats) {
     bool has_matrix = false;
     for (int t = 0; t < b->tensor_count; t++) {
         has_matrix |= uses[t] == USE_MATRIX;
         if (uses[t] == USE_MATRIX && formats->has_weights)
             b->tensors[t].format = formats->weights;
+        else if (uses[t] == USE_CACHE && formats->has_kv)
+            b->tensors[t].format = formats->kv;
         else if (uses[t] != USE_INDEX && formats->has_dtype)
             b->tensors[t].format = formats->dtype;
     }
@@ -89,7 +93,7 @@ static ts_status copy_ops(ts_builder *b, const ts_graph *graph) {
             op.inputs[i].tensor = stand_in[op.inputs[i].tensor];
         ts_tensor *source = &b->tensors[op.inputs[0].tensor];
         ts_tensor *result = &b->tensors[op.output.tensor];
-        if (op.is_cast && same_format(source->format, result->format)) {
+        if (op.is_cast && ts_format_equal(source->format, result->format)) {
             if (!result->is_output) {
                 stand_in[op.output.tensor] = op.inputs[0].tensor;
                 result->producer = -1;
@@ -118,7 +122,10 @@ static ts_status reformat(ts_builder *b, const ts_graph *graph, const ts_model_f
     b->ops = TS_NEW(&b->arena, ts_op, graph->op_count);
     if (!uses || !b->tensors || !b->ops)
         return TS_NO_MEMORY(b->err);
+    b->about = graph->about;
     find_uses(graph, uses);
+    if (!find_caches(graph, uses) && formats->has_kv)
+        return TS_FAIL(b->err, TS_EINPUT, "'kv' is given, but the model has no KV cache");
     TS_TRY(set_formats(b, uses, formats));
     TS_TRY(copy_ops(b, graph));
     TS_TRY(ts_builder_finish(b, graph->name, out));

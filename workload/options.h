@@ -2,9 +2,10 @@
 #ifndef TS_WORKLOAD_OPTIONS_H
 #define TS_WORKLOAD_OPTIONS_H
 
+#include "workload/format_names.h"
 #include "workload/graph.h"
 
-enum { TS_MAX_SYMBOLS = 32 };
+enum { TS_MAX_SYMBOLS = 32, TS_MAX_SKEW = 8 };
 
 /* Of a tensor whose model names none. */
 #define TS_DEFAULT_FORMAT ((ts_format){.element = TS_BF16})
@@ -22,22 +23,27 @@ typedef struct {
 } ts_model_sizes;
 
 typedef struct {
-    bool has_dtype, has_weights;
-    ts_format dtype, weights;
+    bool has_dtype, has_weights, has_kv;
+    ts_format dtype, weights, kv;
 } ts_model_formats;
+
+/* The step of a language model. Zeros are not given. */
+typedef struct {
+    ts_phase phase;
+    int64_t tokens;
+    double skew; /* of the routing to experts */
+} ts_model_step;
 
 typedef struct {
     ts_model_sizes sizes;
     ts_model_formats formats;
+    ts_model_step step;
     bool skip_unknown; /* leave out the ONNX ops that are not supported */
 } ts_model_options;
 
-/* Reads the name of a number format. The message lists the valid ones. */
-ts_status ts_format_parse(const char *name, ts_format *out, ts_error *err);
-
 /* Writes a copy of `graph` in other formats. `weights` is for the weights of contractions and the tables of
- * gathers, and `dtype` for all else, and for those too if `weights` is not given. Masks and indices keep
- * their types. A cast that is left with nothing to convert is dropped. */
+ * gathers, `kv` for caches, and `dtype` for all else, and for those too if theirs is not given. Masks and
+ * indices keep their types. A cast that is left with nothing to convert is dropped. */
 ts_status ts_graph_reformat(const ts_graph *graph, const ts_model_formats *formats, ts_graph *out,
                             ts_error *err);
 

@@ -2,12 +2,11 @@
 #include "base/checked.h"
 #include "workload/counts.h"
 #include "workload/names.h"
+#include "workload/per_token.h"
 #include "workload/shape.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum { MAX_SCALE_BITS = 128 };
 
 typedef struct {
     ts_graph *graph;
@@ -29,11 +28,11 @@ static ts_status check_tensor(checker *c, ts_tensor *tensor) {
     ts_format format = tensor->format;
     if ((unsigned)tensor->role >= TS_ROLE_COUNT || (unsigned)format.element >= TS_ELEMENT_COUNT)
         return TS_FAIL(c->err, TS_EINPUT, "unknown role or number format");
-    if (format.block < 0 || format.scale_bits < 0 || format.scale_bits > MAX_SCALE_BITS ||
+    if (format.block < 0 || format.scale_bits < 0 || format.scale_bits > TS_MAX_SCALE_BITS ||
         (format.block == 0) != (format.scale_bits == 0))
         return TS_FAIL(c->err, TS_EINPUT,
                        "a block-scaled format needs a block of 1 or more and 1 to %d scale_bits",
-                       MAX_SCALE_BITS);
+                       TS_MAX_SCALE_BITS);
     if (tensor->rank < 0 || tensor->rank > TS_MAX_RANK)
         return TS_FAIL(c->err, TS_ERANGE, "a tensor may have at most %d axes", TS_MAX_RANK);
     for (int a = 0; a < tensor->rank; a++)
@@ -254,6 +253,7 @@ static ts_status check_graph(checker *c) {
                        2 * TS_MAX_OPS);
     TS_TRY(check_tensors(c));
     TS_TRY(check_ops(c));
+    TS_TRY(ts_graph_check_about(graph, c->err));
     bool has_output = false;
     for (int t = 0; t < graph->tensor_count; t++) {
         const ts_tensor *tensor = &graph->tensors[t];

@@ -1,14 +1,17 @@
 /* tilescout inspect: a model's ops, work and sizes. */
 #include "base/checked.h"
 #include "base/units.h"
+#include "dse/cli/about.h"
 #include "dse/cli/commands.h"
 #include "dse/cli/model_flags.h"
 #include "dse/cli/partial.h"
 #include "dse/cli/print.h"
+#include "dse/export/about_json.h"
 #include "dse/export/graph_json.h"
 #include "dse/export/json_fields.h"
 #include "dse/export/partial_json.h"
 #include "workload/counts.h"
+#include "workload/per_token.h"
 #include "workload/shape.h"
 
 enum { MAX_SHOWN_INPUTS = 3 };
@@ -36,8 +39,8 @@ static double intensity(const ts_graph *graph, const ts_op *op) {
 
 static json_t *tensor_json(const ts_tensor *tensor) {
     return json_pack("{ss ss so ss sI}", "name", tensor->name, "role", ts_tensor_role_names[tensor->role],
-                     "shape", ts_tensor_shape_to_json(tensor), "format",
-                     ts_elements[tensor->format.element].name, "bytes", (json_int_t)tensor->bytes);
+                     "shape", ts_tensor_shape_to_json(tensor), "format", ts_format_text(tensor->format).text,
+                     "bytes", (json_int_t)tensor->bytes);
 }
 
 static json_t *op_json(const ts_graph *graph, const ts_op *op) {
@@ -55,6 +58,10 @@ static json_t *op_json(const ts_graph *graph, const ts_op *op) {
                      "intensity", intensity(graph, op));
 }
 
+static json_t *count_or_null(int64_t count) {
+    return count ? json_integer(count) : json_null();
+}
+
 static json_t *model_json(const ts_graph *graph, totals sum) {
     json_t *inputs = json_object();
     json_t *outputs = json_object();
@@ -68,27 +75,29 @@ static json_t *model_json(const ts_graph *graph, totals sum) {
     }
     for (int o = 0; o < graph->op_count; o++)
         ops = ts_json_with(ops, NULL, op_json(graph, &graph->ops[o]));
-    json_t *document = json_pack(
-        "{ss sI sI sI sI sI sI sn so so so}", "name", graph->name, "macs", (json_int_t)graph->macs,
-        "effective_macs", (json_int_t)graph->effective_macs, "vector_ops", (json_int_t)sum.vector_ops,
-        "params", (json_int_t)graph->params, "active_params", (json_int_t)graph->params, "weight_bytes",
-        (json_int_t)sum.weight_bytes, "kv_bytes_per_token", "inputs", inputs, "outputs", outputs, "ops", ops);
+    json_t *document =
+        json_pack("{ss sI sI sI sI sI sI so so so so so}", "name", graph->name, "macs",
+                  (json_int_t)graph->macs, "effective_macs", (json_int_t)graph->effective_macs, "vector_ops",
+                  (json_int_t)sum.vector_ops, "params", (json_int_t)graph->params, "active_params",
+                  (json_int_t)ts_graph_active_params(graph), "weight_bytes", (json_int_t)sum.weight_bytes,
+                  "kv_bytes_per_token", count_or_null(ts_graph_kv_bytes_per_token(graph)),
+                  "linear_macs_per_token", count_or_null(ts_graph_linear_macs_per_token(graph)), "inputs",
+                  inputs, "outputs", outputs, "ops", ops);
     return ts_json_with_partial(document, ts_skipped_to_json(graph));
 }
 
 static void add_tensor_cell(ts_table *table, const ts_tensor *tensor) {
-    ts_table_cell(table, "%s%s", ts_elements[tensor->format.element].name,
-                  TS_SHAPE_TEXT(ts_tensor_shape(tensor)));
+    ts_table_cell(table, "%s%s", ts_format_text(tensor->format).text, TS_SHAPE_TEXT(ts_tensor_shape(tensor)));
 }
 
 static void add_inputs_cell(ts_table *table, const ts_graph *graph, const ts_op *op) {
-    char text[MAX_SHOWN_INPUTS * (sizeof(ts_shape_string) + sizeof " int64")] = "";
+    char text[MAX_SHOWN_INPUTS * (sizeof(ts_shape_string) + sizeof(ts_format_string))] = "";
     size_t length = 0;
     for (int i = 0; i < op->input_count && i < MAX_SHOWN_INPUTS; i++) {
         const ts_tensor *tensor = &graph->tensors[op->inputs[i].tensor];
-        length += (size_t)snprintf(text + length, sizeof text - length, "%s%s%s", i ? " " : "",
-                                   ts_elements[tensor->format.element].name,
-                                   TS_SHAPE_TEXT(ts_tensor_shape(tensor)));
+        length +=
+            (size_t)snprintf(text + length, sizeof text - length, "%s%s%s", i ? " " : "",
+                             ts_format_text(tensor->format).text, TS_SHAPE_TEXT(ts_tensor_shape(tensor)));
     }
     ts_table_cell(table, "%s%s", text, op->input_count > MAX_SHOWN_INPUTS ? " ..." : "");
 }
@@ -118,12 +127,17 @@ static ts_status print_ops(const ts_graph *graph, ts_error *err) {
     return ts_table_print(&table, err);
 }
 
+static void add_row_unless_zero(ts_table *table, const char *label, int64_t count) {
+    if (count)
+        ts_table_row(table, (const char *[]){label, ts_count_text(count).text});
+}
+
 static ts_status print_totals(const ts_graph *graph, totals sum, ts_error *err) {
     printf("\n%s: %d op%s\n", graph->name, graph->op_count, graph->op_count == 1 ? "" : "s");
     ts_table table = {.align = "ll", .indent = "  "};
     for (int t = 0; t < graph->tensor_count; t++) {
         const ts_tensor *tensor = &graph->tensors[t];
-        if (tensor->role == TS_ROLE_INPUT || tensor->is_output) {
+        if ((tensor->role == TS_ROLE_INPUT || tensor->is_output) && !tensor->cache_tokens) {
             ts_table_cell(&table, "%s %s", tensor->is_output ? "output" : "input", tensor->name);
             add_tensor_cell(&table, tensor);
         }
@@ -133,7 +147,13 @@ static ts_status print_totals(const ts_graph *graph, totals sum, ts_error *err) 
     ts_table_row(&table, (const char *[]){"vector ops", ts_count_text(sum.vector_ops).text});
     ts_table_row(&table, (const char *[]){"parameters", ts_count_text(graph->params).text});
     ts_table_row(&table, (const char *[]){"weight bytes", ts_count_text(sum.weight_bytes).text});
-    return ts_table_print(&table, err);
+    int64_t active_params = ts_graph_active_params(graph);
+    add_row_unless_zero(&table, "active parameters", active_params < graph->params ? active_params : 0);
+    add_row_unless_zero(&table, "linear MACs per token", ts_graph_linear_macs_per_token(graph));
+    add_row_unless_zero(&table, "KV bytes per token", ts_graph_kv_bytes_per_token(graph));
+    TS_TRY(ts_table_print(&table, err));
+    ts_print_about(&graph->about);
+    return TS_OK;
 }
 
 static ts_status inspect(const ts_args *args, lua_State *L, ts_error *err) {
@@ -142,7 +162,7 @@ static ts_status inspect(const ts_args *args, lua_State *L, ts_error *err) {
     TS_TRY(ts_args_model(args, args->words[0], L, &graph, err));
     TS_TRY(add_up(graph, &sum, err));
     if (ts_args_flag(args, "json"))
-        return ts_print_json(model_json(graph, sum), err);
+        return ts_print_json(ts_json_with_about(model_json(graph, sum), &graph->about), err);
     TS_TRY(print_ops(graph, err));
     TS_TRY(print_totals(graph, sum, err));
     return ts_print_if_partial(graph, err);

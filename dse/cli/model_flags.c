@@ -1,12 +1,19 @@
 #include "dse/cli/model_flags.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const ts_option ts_model_flags[] = {
     {.name = "dim", .value = "NAME=N", .help = "give a size to a symbolic dimension", .repeats = true},
     {.name = "batch", .value = "N", .help = "the batch size"},
-    {.name = "dtype", .value = "T", .help = "number format: int8, bf16, ... (default: the model's own)"},
+    {.name = "dtype",
+     .value = "T",
+     .help = "number format: int8, bf16, int4/128, ... (default: the model's own)"},
     {.name = "weights", .value = "T", .help = "number format of weight matrices (default: --dtype)"},
+    {.name = "kv", .value = "T", .help = "number format of the KV cache (default: --dtype)"},
+    {.name = "phase", .value = "NAME", .help = "of a language model: prefill (the default) or decode"},
+    {.name = "tokens", .value = "N", .help = "the prompt in prefill, the context in decode (default: 512)"},
+    {.name = "skew", .value = "S", .help = "of the routing to experts: 0 (even, the default) to 8"},
     {.name = "skip-unknown", .help = "leave out unsupported ONNX ops, for a partial result"},
     {0},
 };
@@ -43,6 +50,19 @@ static ts_status read_dims(const ts_args *args, ts_model_sizes *sizes, ts_error 
     return TS_OK;
 }
 
+static ts_status read_step(const ts_args *args, ts_model_step *step, ts_error *err) {
+    int choice = -1;
+    TS_TRY(
+        ts_args_choice(args, "phase", ts_phase_names + TS_PHASE_PREFILL, TS_PHASE_COUNT - 1, &choice, err));
+    step->phase = (ts_phase)(TS_PHASE_PREFILL + choice);
+    const char *skew = ts_args_text(args, "skew", "0");
+    char *end = NULL;
+    step->skew = strtod(skew, &end);
+    if (end == skew || *end || !(step->skew >= 0 && step->skew <= TS_MAX_SKEW))
+        return TS_FAIL(err, TS_EUSAGE, "--skew is '%s'; it must be a number from 0 to %d", skew, TS_MAX_SKEW);
+    return ts_args_integer(args, "tokens", 1, INT64_MAX, &step->tokens, err);
+}
+
 ts_status ts_args_model(const ts_args *args, const char *model, lua_State *L, const ts_graph **out,
                         ts_error *err) {
     ts_model_options options = {.skip_unknown = ts_args_flag(args, "skip-unknown")};
@@ -51,5 +71,7 @@ ts_status ts_args_model(const ts_args *args, const char *model, lua_State *L, co
     TS_TRY(ts_args_integer(args, "batch", 1, INT64_MAX, &options.sizes.batch, err));
     TS_TRY(read_format(args, "dtype", &formats->has_dtype, &formats->dtype, err));
     TS_TRY(read_format(args, "weights", &formats->has_weights, &formats->weights, err));
+    TS_TRY(read_format(args, "kv", &formats->has_kv, &formats->kv, err));
+    TS_TRY(read_step(args, &options.step, err));
     return ts_lua_load_model(L, model, &options, out, err);
 }

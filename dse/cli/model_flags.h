@@ -7,10 +7,11 @@
 
 /* For a command's `details`. */
 #define TS_MODEL_HELP                                                                                        \
-    "MODEL is a .onnx file, a .lua file, a built-in name such as resnet50, or one op such as\n"              \
+    "MODEL is a .onnx file, a Hugging Face config.json or its folder, a SCALE-Sim .csv file,\n"              \
+    "a .lua file, a built-in name such as resnet50, or one op such as\n"                                     \
     "matmul:m=512,n=512,k=512 or conv:c=64,k=64,h=56,w=56,r=3,s=3,pad=1."
 
-/* For a command's `options`: --dim, --batch, --dtype and --weights. */
+/* For a command's `options`. */
 extern const ts_option ts_model_flags[];
 
 /* Loads `model` with those flags. The graph lives until L is closed. TS_EUSAGE: a malformed flag. */

@@ -1,6 +1,7 @@
 /* tilescout tune: the best schedule of one model on one chip. */
 #include "base/suggest.h"
 #include "base/units.h"
+#include "dse/cli/about.h"
 #include "dse/cli/commands.h"
 #include "dse/cli/model_flags.h"
 #include "dse/cli/partial.h"
@@ -184,6 +185,8 @@ static ts_status print_report(const tuning *t, ts_arena *arena, ts_error *err) {
     printf("  MACs     %s, at %.1f%% of the peak rate\n", ts_count_text(t->graph->macs).text,
            100 * utilisation(t));
     printf("  DRAM     %s bytes\n", ts_count_text(metrics->dram_bytes).text);
+    ts_print_speed(&t->graph->about, metrics->latency_s);
+    ts_print_about(&t->graph->about);
     TS_TRY(print_trade(t, arena, err));
     if (t->chip.assumption_count)
         printf("These figures rest on %d assumptions, which `tilescout chips` lists for this chip.\n",

@@ -1,5 +1,7 @@
 /* The writer. A field at its default is left out, so that plain accesses read plainly. */
 #include "dse/export/graph_json.h"
+
+#include "dse/export/about_json.h"
 #include "dse/export/partial_json.h"
 
 /* Each of these takes its value, and turns *parent into NULL if memory has run out. */
@@ -35,6 +37,8 @@ static json_t *tensor_json(const ts_tensor *tensor) {
                   ts_tensor_shape_to_json(tensor), "format", ts_elements[tensor->format.element].name);
     set_unless(&json, "block", tensor->format.block, 0);
     set_unless(&json, "scale_bits", tensor->format.scale_bits, 0);
+    set_unless(&json, "cache_tokens", tensor->cache_tokens, 0);
+    set_unless(&json, "idle_elements", tensor->idle_elements, 0);
     set(&json, "bytes", json_integer(tensor->bytes));
     if (tensor->is_output)
         set(&json, "output", json_true());
@@ -117,5 +121,5 @@ json_t *ts_graph_to_json(const ts_graph *graph) {
     json_t *document = json_pack("{ss sI sI sI so so}", "name", graph->name, "macs", (json_int_t)graph->macs,
                                  "effective_macs", (json_int_t)graph->effective_macs, "params",
                                  (json_int_t)graph->params, "tensors", tensors, "ops", ops);
-    return ts_json_with_partial(document, ts_skipped_to_json(graph));
+    return ts_json_with_partial(ts_json_with_about(document, &graph->about), ts_skipped_to_json(graph));
 }

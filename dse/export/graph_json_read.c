@@ -1,5 +1,6 @@
 /* The reader. It checks the form of the JSON, and ts_graph_validate checks its meaning. */
 #include "base/suggest.h"
+#include "dse/export/about_json.h"
 #include "dse/export/graph_json.h"
 #include "dse/export/partial_json.h"
 #include "workload/names.h"
@@ -115,8 +116,9 @@ static ts_status read_each(reader *r, const json_t *json, const char *key,
 }
 
 static ts_status read_tensor(reader *r, const json_t *json, int index) {
-    static const char *const keys[] = {"name",       "role",  "shape",  "format", "block",
-                                       "scale_bits", "bytes", "output", NULL};
+    static const char *const keys[] = {"name",         "role",          "shape", "format",
+                                       "block",        "scale_bits",    "bytes", "output",
+                                       "cache_tokens", "idle_elements", NULL};
     ts_tensor *tensor = &r->graph->tensors[index];
     const char *format = NULL;
     int role = 0;
@@ -126,8 +128,10 @@ static ts_status read_tensor(reader *r, const json_t *json, int index) {
     tensor->role = (ts_tensor_role)role;
     TS_TRY(get_text(r, json, "format", &format));
     TS_TRY(ts_format_parse(format, &tensor->format, r->err));
-    TS_TRY(get_count_or(r, json, "block", 0, &tensor->format.block));
-    TS_TRY(get_count_or(r, json, "scale_bits", 0, &tensor->format.scale_bits));
+    TS_TRY(get_count_or(r, json, "block", tensor->format.block, &tensor->format.block));
+    TS_TRY(get_count_or(r, json, "scale_bits", tensor->format.scale_bits, &tensor->format.scale_bits));
+    TS_TRY(get_integer_or(r, json, "cache_tokens", 0, &tensor->cache_tokens));
+    TS_TRY(get_integer_or(r, json, "idle_elements", 0, &tensor->idle_elements));
     TS_TRY(get_flag(r, json, "output", &tensor->is_output));
     TS_TRY(get_length(r, json, "shape", TS_MAX_RANK, &tensor->rank));
     for (int a = 0; a < tensor->rank; a++) {
@@ -265,13 +269,14 @@ static ts_status check_op_counts(reader *r, const json_t *json, int index) {
 }
 
 static ts_status read_graph(reader *r, const json_t *json) {
-    static const char *const keys[] = {
-        "name", "macs", "effective_macs", "params", "partial", "skipped", "tensors", "ops", NULL};
+    static const char *const keys[] = {"name",    "macs", "effective_macs", "params", "partial", "skipped",
+                                       "tensors", "ops",  TS_ABOUT_KEYS,    NULL};
     ts_graph *graph = r->graph;
     TS_TRY(check_object(r, json, keys));
     TS_TRY(get_name(r, json, "name", &graph->name));
     TS_TRY(get_integer(r, json, "params", &graph->params));
     TS_TRY(ts_partial_from_json(json, graph, r->err));
+    TS_TRY(ts_about_from_json(json, &graph->arena, &graph->about, r->err));
     TS_TRY(get_length(r, json, "tensors", 2 * TS_MAX_OPS, &graph->tensor_count));
     TS_TRY(get_length(r, json, "ops", TS_MAX_OPS, &graph->op_count));
     graph->tensors = TS_NEW(&graph->arena, ts_tensor, graph->tensor_count);

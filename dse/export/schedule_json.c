@@ -1,6 +1,7 @@
 #include "dse/export/schedule_json.h"
 
 #include "base/checked.h"
+#include "dse/export/about_json.h"
 #include "dse/export/json_fields.h"
 #include "dse/export/partial_json.h"
 
@@ -208,5 +209,7 @@ json_t *ts_schedule_to_json(const ts_chip *chip, const ts_graph *graph, const ts
         "{ss sI sf sf sf sI sI so}", "mode", "latency", "cycles", whole(schedule->cycles), "latency_s",
         metrics->latency_s, "bound_s", metrics->bound_s, "energy_j", metrics->energy_j, "dram_bytes",
         (json_int_t)metrics->dram_bytes, "macs", (json_int_t)graph->macs, "segments", segments);
+    document =
+        ts_json_with_speed(ts_json_with_about(document, &graph->about), &graph->about, metrics->latency_s);
     return ts_json_with_partial(document, ts_skipped_to_json(graph));
 }

@@ -1,10 +1,10 @@
-#include "dse/export/schedule_json.h"
-
 #include "base/checked.h"
 #include "base/suggest.h"
 #include "costmodel/cost/check.h"
 #include "costmodel/cost/names.h"
 #include "costmodel/mapper/bindings.h"
+#include "dse/export/about_json.h"
+#include "dse/export/schedule_json.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -224,8 +224,9 @@ static ts_status read_segment(reader *r, const json_t *json, ts_segment *segment
 
 ts_status ts_schedule_from_json(const json_t *json, const ts_chip *chip, const ts_graph *graph,
                                 ts_arena *arena, ts_schedule *out, ts_error *err) {
-    static const char *const keys[] = {"segments", "partial",  "skipped",    "mode", "cycles",   "latency_s",
-                                       "bound_s",  "energy_j", "dram_bytes", "macs", "area_mm2", NULL};
+    static const char *const keys[] = {"segments",  "partial",     "skipped",     "mode",       "cycles",
+                                       "latency_s", "bound_s",     "energy_j",    "dram_bytes", "macs",
+                                       "area_mm2",  TS_ABOUT_KEYS, TS_SPEED_KEYS, NULL};
     ts_stages stages;
     TS_TRY(ts_stages_build(graph, arena, &stages, err));
     reader r = {.chip = chip, .graph = graph, .arena = arena, .target = TS_NEW(arena, ts_target, 1)};

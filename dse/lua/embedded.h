@@ -8,6 +8,7 @@
 #define TS_FOLDER_CHIPS "hwspec/chips"
 #define TS_FOLDER_MODELS "scripts/models"
 #define TS_FOLDER_MODEL_PARTS "scripts/models/parts"
+#define TS_FOLDER_TRANSFORMERS "workload/transformers"
 
 typedef struct {
     const char *folder; /* in the source tree */

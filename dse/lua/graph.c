@@ -3,6 +3,7 @@
 
 #include "dse/lua/fields.h"
 #include "workload/counts.h"
+#include "workload/per_token.h"
 
 #define GRAPH "graph"
 
@@ -40,7 +41,7 @@ static void push_tensors(lua_State *L, const ts_graph *graph) {
         const ts_tensor *tensor = &graph->tensors[t];
         lua_newtable(L);
         set_string(L, "role", ts_tensor_role_names[tensor->role]);
-        set_string(L, "format", ts_elements[tensor->format.element].name);
+        set_string(L, "format", ts_format_text(tensor->format).text);
         set_integer(L, "elements", tensor->elements);
         set_integer(L, "bytes", tensor->bytes);
         ts_lua_push_shape(L, tensor);
@@ -92,9 +93,33 @@ static void push_skipped(lua_State *L, const ts_graph *graph) {
 
 /* Tables are made at the first use and kept, so that graph.ops[i] in a loop stays linear. */
 static int read_field(lua_State *L) {
-    enum { OUTPUTS, TENSORS, SKIPPED, OPS, PARTIAL, NAME, MACS, EFFECTIVE_MACS, PARAMS };
-    static const char *const names[] = {"outputs", "tensors", "skipped",        "ops",    "partial",
-                                        "name",    "macs",    "effective_macs", "params", NULL};
+    enum {
+        OUTPUTS,
+        TENSORS,
+        SKIPPED,
+        OPS,
+        PARTIAL,
+        NAME,
+        MACS,
+        EFFECTIVE_MACS,
+        PARAMS,
+        ACTIVE_PARAMS,
+        KV_BYTES,
+        LINEAR_MACS
+    };
+    static const char *const names[] = {"outputs",
+                                        "tensors",
+                                        "skipped",
+                                        "ops",
+                                        "partial",
+                                        "name",
+                                        "macs",
+                                        "effective_macs",
+                                        "params",
+                                        "active_params",
+                                        "kv_bytes_per_token",
+                                        "linear_macs_per_token",
+                                        NULL};
     static void (*const push_table[])(lua_State *, const ts_graph *) = {push_outputs, push_tensors,
                                                                         push_skipped, push_ops};
     const ts_graph *graph = luaL_checkudata(L, 1, GRAPH);
@@ -105,6 +130,14 @@ static int read_field(lua_State *L) {
         lua_pushboolean(L, graph->skipped_count > 0);
     } else if (field == PARAMS) {
         lua_pushinteger(L, graph->params);
+    } else if (field == ACTIVE_PARAMS) {
+        lua_pushinteger(L, ts_graph_active_params(graph));
+    } else if (field == KV_BYTES || field == LINEAR_MACS) {
+        int64_t count =
+            (field == KV_BYTES ? ts_graph_kv_bytes_per_token : ts_graph_linear_macs_per_token)(graph);
+        if (!count)
+            return 0;
+        lua_pushinteger(L, count);
     } else if (field > OPS) {
         lua_pushinteger(L, field == MACS ? graph->macs : graph->effective_macs);
     } else if (lua_getiuservalue(L, 1, field + 1) == LUA_TNIL) {

@@ -3,7 +3,9 @@
 
 #include "base/suggest.h"
 #include "dse/lua/graph.h"
+#include "dse/lua/graph_generation.h"
 #include "dse/lua/modules.h"
+#include "workload/counts.h"
 #include "workload/ops/functions.h"
 
 #include <string.h>
@@ -26,7 +28,7 @@ typedef struct {
     int index;
 } lua_tensor;
 
-static ts_builder *check_builder(lua_State *L, const char *method) {
+ts_builder *ts_lua_check_builder(lua_State *L, const char *method) {
     lua_builder *self = luaL_testudata(L, 1, BUILDER);
     if (!self)
         ts_lua_fail(L, "g:%s: call it with a colon, as g:%s(...)", method, method);
@@ -61,7 +63,7 @@ static int read_tensor_field(lua_State *L) {
     if (field == SHAPE)
         ts_lua_push_shape(L, tensor);
     else
-        lua_pushstring(L, field == FORMAT ? ts_elements[tensor->format.element].name : tensor->name);
+        lua_pushstring(L, field == FORMAT ? ts_format_text(tensor->format).text : tensor->name);
     return 1;
 }
 
@@ -101,7 +103,7 @@ ts_label ts_call_label(const ts_op_call *call, int argument) {
 }
 
 static int add_tensor(lua_State *L, const char *method, ts_tensor_role role) {
-    ts_op_call call = {.L = L, .b = check_builder(L, method)};
+    ts_op_call call = {.L = L, .b = ts_lua_check_builder(L, method)};
     if (lua_gettop(L) > 4)
         ts_lua_fail(L, "g:%s takes a name, a shape and a format, and no more", method);
     lua_settop(L, 4);
@@ -159,11 +161,24 @@ static void begin_call(ts_op_call *call, const ts_op_method *method) {
     if (self->lender)
         call->name = lua_pushfstring(L, "%s/%s", self->prefix, call->name);
     call->what = call->options.what = lua_pushfstring(L, "g:%s '%s'", call->type, call->name);
-    ts_format format;
     bool has_format = ts_field_push(&call->options, "format");
     if (has_format)
-        format = ts_call_format_at(call, -1, ts_field_label(&call->options, "format").text);
-    check_status(call, ts_builder_begin(call->b, call->name, has_format ? &format.element : NULL));
+        call->format = ts_call_format_at(call, -1, ts_field_label(&call->options, "format").text);
+    check_status(call, ts_builder_begin(call->b, call->name, has_format ? &call->format.element : NULL));
+}
+
+/* The builder types results by element alone. */
+static void give_block_scales(const ts_op_call *call) {
+    ts_builder *b = call->b;
+    for (int o = b->layer_first_op; o < b->op_count && call->format.block; o++) {
+        ts_tensor *result = &b->tensors[b->ops[o].output.tensor];
+        bool is_of_earlier = b->ops[o].kind == TS_OP_VIEW &&
+                             b->tensors[b->ops[o].inputs[0].tensor].producer < b->layer_first_op;
+        if (result->format.element == call->format.element && !is_of_earlier) {
+            result->format = call->format;
+            check_status(call, ts_tensor_count(result, b->err));
+        }
+    }
 }
 
 /* The upvalues are the method's row, its name and its function. */
@@ -175,9 +190,10 @@ static int call_method(lua_State *L) {
                        .function = lua_tostring(L, lua_upvalueindex(3)),
                        .results = &result,
                        .result_count = 1};
-    call.b = check_builder(L, call.type);
+    call.b = ts_lua_check_builder(L, call.type);
     begin_call(&call, method);
     check_status(&call, method->build(&call));
+    give_block_scales(&call);
     if (call.result_count == 1)
         check_status(&call, ts_builder_name_result(call.b, call.results[0], call.name));
     luaL_checkstack(L, call.result_count + LUA_MINSTACK, call.what);
@@ -214,6 +230,9 @@ static int refuse_method(lua_State *L) {
 static void push_methods(lua_State *L) {
     static const luaL_Reg tensors[] = {{"input", add_input}, {"weight", add_weight}, {NULL, NULL}};
     luaL_newlib(L, tensors);
+    luaL_setfuncs(L, ts_about_methods, 0);
+    for (const ts_op_method *method = ts_generation_methods; method->name; method++)
+        add_method(L, "", method->name, method, method->function);
     for (const ts_op_method *method = ts_op_methods; method->name; method++)
         add_method(L, "", method->name, method, method->function);
     for (const ts_function *f = ts_functions; f < ts_functions + ts_function_count; f++) {

@@ -15,7 +15,8 @@ typedef struct {
     const char *what;     /* starts each message: "g:conv 'stem'" */
     int argument_count;   /* without the options */
     ts_fields options;
-    int *results; /* room for one; a method with more replaces it */
+    ts_format format; /* of the result, if the call names one */
+    int *results;     /* room for one; a method with more replaces it */
     int result_count;
 } ts_op_call;
 
@@ -39,6 +40,9 @@ ts_builder *ts_lua_push_lent_builder(lua_State *L, ts_builder *lender);
 
 /* Pushes a tensor of the `g` at index 1. */
 void ts_lua_push_tensor(lua_State *L, int index);
+
+/* The builder at index 1, which must still be open. */
+ts_builder *ts_lua_check_builder(lua_State *L, const char *method);
 
 /* These raise on a value of the wrong kind. `index` is a place on the Lua stack. */
 int ts_call_tensor_at(const ts_op_call *call, int index, const char *label);

@@ -223,7 +223,7 @@ static ts_status channel_norm(ts_op_call *call) {
 static ts_status cast(ts_op_call *call) {
     int x = tensor(call, 1);
     ts_format format = ts_call_format_at(call, ts_call_index(2), ts_call_label(call, 2).text);
-    return ts_build_cast(call->b, call->type, x, format.element, call->results);
+    return ts_build_convert(call->b, call->type, x, format, call->results);
 }
 
 static ts_status reshape(ts_op_call *call) {

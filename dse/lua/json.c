@@ -25,7 +25,7 @@ json_t **ts_lua_push_json_holder(lua_State *L) {
     return holder;
 }
 
-void ts_lua_push_json(lua_State *L, json_t *value) {
+static void push_json(lua_State *L, json_t *value, bool keeps_nulls) {
     luaL_checkstack(L, 2, "JSON nested too deeply");
     const char *key = NULL;
     size_t index = 0;
@@ -33,13 +33,13 @@ void ts_lua_push_json(lua_State *L, json_t *value) {
     if (json_is_object(value)) {
         lua_createtable(L, 0, (int)json_object_size(value));
         json_object_foreach(value, key, item) {
-            ts_lua_push_json(L, item);
+            push_json(L, item, keeps_nulls);
             lua_setfield(L, -2, key);
         }
     } else if (json_is_array(value)) {
         lua_createtable(L, (int)json_array_size(value), 0);
         json_array_foreach(value, index, item) {
-            ts_lua_push_json(L, item);
+            push_json(L, item, keeps_nulls);
             lua_rawseti(L, -2, (lua_Integer)index + 1);
         }
     } else if (json_is_string(value)) {
@@ -50,9 +50,19 @@ void ts_lua_push_json(lua_State *L, json_t *value) {
         lua_pushnumber(L, json_real_value(value));
     } else if (json_is_boolean(value)) {
         lua_pushboolean(L, json_is_true(value));
+    } else if (keeps_nulls) {
+        lua_pushlightuserdata(L, NULL);
     } else {
         lua_pushnil(L);
     }
+}
+
+void ts_lua_push_json(lua_State *L, json_t *value) {
+    push_json(L, value, false);
+}
+
+void ts_lua_push_json_with_nulls(lua_State *L, json_t *value) {
+    push_json(L, value, true);
 }
 
 /* A table comes back empty, so that it has an owner before filling it can raise. */

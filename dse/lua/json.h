@@ -11,6 +11,9 @@ json_t **ts_lua_push_json_holder(lua_State *L);
 /* Pushes the value as plain tables, with nil for null. */
 void ts_lua_push_json(lua_State *L, json_t *value);
 
+/* The same with a light userdata for null, which tells a null from an absent key. */
+void ts_lua_push_json_with_nulls(lua_State *L, json_t *value);
+
 /* Converts plain tables into *out, which is in a holder. An empty table becomes an object. */
 void ts_lua_to_json(lua_State *L, int index, const char *label, json_t **out);
 

@@ -1,6 +1,7 @@
 /* ts.load: from a MODEL and its options to a graph. */
 #include "base/checked.h"
 #include "base/suggest.h"
+#include "dse/lua/config.h"
 #include "dse/lua/fields.h"
 #include "dse/lua/graph.h"
 #include "dse/lua/modules.h"
@@ -42,10 +43,41 @@ static bool was_read(lua_State *L, int reads, const char *key) {
     return found;
 }
 
+/* Pushes a table of those that are given. */
+static void push_step(lua_State *L, const ts_model_step *step) {
+    lua_newtable(L);
+    if (step->phase) {
+        lua_pushstring(L, ts_phase_names[step->phase]);
+        lua_setfield(L, -2, "phase");
+    }
+    if (step->tokens) {
+        lua_pushinteger(L, step->tokens);
+        lua_setfield(L, -2, "tokens");
+    }
+    if (step->skew > 0) {
+        lua_pushnumber(L, step->skew);
+        lua_setfield(L, -2, "skew");
+    }
+}
+
+/* `reads` is the set of the options that a script has read, or 0 for a model that is no script. */
+static void check_step_is_read(lua_State *L, const char *model, const ts_model_step *step, int reads) {
+    const char *given[] = {step->phase ? "phase" : NULL, step->tokens ? "tokens" : NULL,
+                           step->skew > 0 ? "skew" : NULL};
+    for (int i = 0; i < TS_COUNT_OF(given); i++) {
+        if (given[i] && !reads)
+            ts_lua_fail(L, "%s: '%s' is given, but only a config.json or a Lua model takes it", model,
+                        given[i]);
+        if (given[i] && !was_read(L, reads, given[i]))
+            ts_lua_fail(L, "%s: '%s' is given, but the model never reads options.%s", model, given[i],
+                        given[i]);
+    }
+}
+
 static void push_watched_options(lua_State *L, const ts_model_options *options, int option_reads,
                                  int dim_reads) {
     const ts_model_sizes *sizes = &options->sizes;
-    lua_newtable(L);
+    push_step(L, &options->step);
     lua_pushboolean(L, options->skip_unknown);
     lua_setfield(L, -2, "skip_unknown");
     if (sizes->batch) {
@@ -62,7 +94,7 @@ static void push_watched_options(lua_State *L, const ts_model_options *options, 
     watch_reads(L, option_reads);
 }
 
-/* Replaces the chunk on top with the graph that it returns, or that the function it returns makes. */
+/* Replaces what a model file returned, on top, with its graph: itself, or what that function makes. */
 static void run_model(lua_State *L, const char *model, const ts_model_options *options) {
     const ts_model_sizes *sizes = &options->sizes;
     int chunk = lua_gettop(L);
@@ -71,13 +103,13 @@ static void run_model(lua_State *L, const char *model, const ts_model_options *o
     lua_newtable(L);
     lua_newtable(L);
     lua_pushvalue(L, chunk);
-    lua_call(L, 0, 1);
     if (lua_isfunction(L, -1)) {
         push_watched_options(L, options, option_reads, dim_reads);
         lua_call(L, 1, 1);
     }
     lua_replace(L, chunk);
     ts_lua_check_graph(L, chunk, lua_pushfstring(L, "%s: what the model returns", model));
+    check_step_is_read(L, model, &options->step, option_reads);
     if (sizes->batch && !was_read(L, option_reads, "batch"))
         ts_lua_fail(L, "%s: 'batch' is given, but the model never reads options.batch", model);
     if (options->skip_unknown && !was_read(L, option_reads, "skip_unknown"))
@@ -100,29 +132,20 @@ static _Noreturn void refuse_model(lua_State *L, const char *model) {
     const char *names[MAX_BUILT_IN_MODELS];
     int count = ts_embedded_names(TS_FOLDER_MODELS, names, TS_COUNT_OF(names));
     ts_error err;
-    ts_error_set(
-        &err, TS_EINPUT,
-        "the model '%s' is not a .onnx, .csv or .lua file, a single op such as matmul:m=64,n=64,k=64, or "
-        "a built-in name",
-        model);
+    ts_error_set(&err, TS_EINPUT,
+                 "the model '%s' is not a .onnx, .csv or .lua file, a config.json, a single op such as "
+                 "matmul:m=64,n=64,k=64, or "
+                 "a built-in name",
+                 model);
     ts_error_suggest(&err, model, names, count);
     ts_lua_raise(L, &err);
 }
 
 static void push_in_own_formats(lua_State *L, const char *model, const ts_model_options *options) {
     const ts_model_sizes *sizes = &options->sizes;
-    const ts_embedded *built_in = ts_embedded_find(TS_FOLDER_MODELS, model);
     ts_status status = TS_OK;
     ts_error err;
-    if (options->skip_unknown && !has_extension(model, ".onnx") && !has_extension(model, ".lua"))
-        ts_lua_fail(L, "%s: 'skip_unknown' is given, but only an ONNX file can have unknown ops", model);
-    if (built_in) {
-        ts_lua_load_embedded(L, built_in);
-        run_model(L, model, options);
-    } else if (has_extension(model, ".lua")) {
-        ts_lua_load_file(L, model);
-        run_model(L, model, options);
-    } else if (has_extension(model, ".onnx")) {
+    if (has_extension(model, ".onnx")) {
         ts_lua_push_onnx(L, model, options, 0);
     } else if (has_extension(model, ".csv") || has_extension(model, ".tsv")) {
         status = ts_csv_load(model, sizes, ts_lua_warnings(L), ts_lua_push_new_graph(L), &err);
@@ -135,9 +158,27 @@ static void push_in_own_formats(lua_State *L, const char *model, const ts_model_
         ts_lua_raise(L, &err);
 }
 
+/* Pushes the graph of a model that Lua builds. False for any other. */
+static bool push_scripted(lua_State *L, const char *model, const ts_model_options *options) {
+    const ts_embedded *built_in = ts_embedded_find(TS_FOLDER_MODELS, model);
+    if (built_in) {
+        ts_lua_load_embedded(L, built_in);
+        lua_call(L, 0, 1);
+    } else if (has_extension(model, ".lua")) {
+        ts_lua_load_file(L, model);
+        lua_call(L, 0, 1);
+    } else if (ts_is_config(model)) {
+        ts_lua_push_config_model(L, model, !options->formats.has_dtype && !options->formats.has_weights);
+    } else {
+        return false;
+    }
+    run_model(L, model, options);
+    return true;
+}
+
 /* Replaces the graph on top with one in the given formats. */
 static void apply_formats(lua_State *L, const char *model, const ts_model_formats *formats) {
-    if (!formats->has_dtype && !formats->has_weights)
+    if (!formats->has_dtype && !formats->has_weights && !formats->has_kv)
         return;
     const ts_graph *graph = ts_lua_to_graph(L, -1);
     ts_error err;
@@ -165,6 +206,11 @@ static void push_key(lua_State *L, const char *model, const ts_model_options *op
                     options->skip_unknown);
     add_format_key(L, options->formats.has_dtype, options->formats.dtype);
     add_format_key(L, options->formats.has_weights, options->formats.weights);
+    add_format_key(L, options->formats.has_kv, options->formats.kv);
+    char skew[32];
+    snprintf(skew, sizeof skew, "%a", options->step.skew);
+    lua_pushfstring(L, " %d %I %s", (int)options->step.phase, (lua_Integer)options->step.tokens, skew);
+    lua_concat(L, 2);
     for (const ts_symbol_binding *dim = sizes.dims; dim < sizes.dims + sizes.dim_count; dim++) {
         lua_pushfstring(L, " %I:%s=%I", (lua_Integer)strlen(dim->name), dim->name, (lua_Integer)dim->value);
         lua_concat(L, 2);
@@ -176,12 +222,17 @@ const ts_graph *ts_lua_push_model(lua_State *L, const char *model, const ts_mode
     if (!options)
         options = &none;
     luaL_checkstack(L, LUA_MINSTACK, model);
+    if (options->skip_unknown && !has_extension(model, ".onnx") && !has_extension(model, ".lua"))
+        ts_lua_fail(L, "%s: 'skip_unknown' is given, but only an ONNX file can have unknown ops", model);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LOADED_MODELS);
     int loaded = lua_gettop(L);
     push_key(L, model, options);
     lua_pushvalue(L, -1);
     if (lua_rawget(L, loaded) == LUA_TNIL) {
-        push_in_own_formats(L, model, options);
+        if (!push_scripted(L, model, options)) {
+            push_in_own_formats(L, model, options);
+            check_step_is_read(L, model, &options->step, 0);
+        }
         apply_formats(L, model, &options->formats);
         lua_pushvalue(L, loaded + 1);
         lua_pushvalue(L, -2);
@@ -243,16 +294,23 @@ static int load_with_ops(lua_State *L, const ts_model_options *options) {
         ts_lua_fail(L, "%s: 'ops' is given, but it defines the ops of an ONNX file", model);
     luaL_checkstack(L, LUA_MINSTACK, model);
     ts_lua_push_onnx(L, model, options, lua_gettop(L));
+    check_step_is_read(L, model, &options->step, 0);
     apply_formats(L, model, &options->formats);
     return 1;
 }
 
 static int load(lua_State *L) {
-    static const char *const names[] = {"dim", "batch", "dtype", "weights", "skip_unknown", "ops", NULL};
+    static const char *const names[] = {"dim",   "batch",  "dtype", "weights", "skip_unknown", "ops", "kv",
+                                        "phase", "tokens", "skew",  NULL};
     ts_fields fields = ts_fields_open(L, 2, "ts.load", names, TS_FIELDS_OPTIONAL);
     ts_model_options options = {.sizes.batch = ts_field_integer(&fields, "batch", 1, INT64_MAX, 0)};
     options.formats.has_dtype = read_format(&fields, "dtype", &options.formats.dtype);
     options.formats.has_weights = read_format(&fields, "weights", &options.formats.weights);
+    options.formats.has_kv = read_format(&fields, "kv", &options.formats.kv);
+    options.step = (ts_model_step){
+        TS_PHASE_PREFILL + ts_field_choice(&fields, "phase", ts_phase_names + TS_PHASE_PREFILL, -1, -1),
+        ts_field_integer(&fields, "tokens", 1, INT64_MAX, 0),
+        ts_field_number(&fields, "skew", 0, TS_MAX_SKEW, 0)};
     read_dims(&fields, &options.sizes);
     options.skip_unknown = ts_field_boolean(&fields, "skip_unknown", false);
     if (ts_field_push(&fields, "ops"))
@@ -265,6 +323,7 @@ static int load(lua_State *L) {
     if (options.sizes.batch || options.sizes.dim_count || options.skip_unknown)
         ts_lua_fail(L, "ts.load: the sizes of graph '%s' are fixed; only its formats can change",
                     graph->name);
+    check_step_is_read(L, graph->name, &options.step, 0);
     lua_pushvalue(L, 1);
     apply_formats(L, graph->name, &options.formats);
     return 1;

@@ -67,6 +67,8 @@ ts_status ts_build_affine(ts_builder *b, const char *type, int x, int axis, cons
 ts_status ts_build_batch_norm(ts_builder *b, int x, int scale, int bias, int mean, int variance, int *out);
 /* x itself if it has that type already. Quantising and dequantising are casts. */
 ts_status ts_build_cast(ts_builder *b, const char *type, int x, ts_element element, int *out);
+/* The same to a format that may have block scales. */
+ts_status ts_build_convert(ts_builder *b, const char *type, int x, ts_format format, int *out);
 /* `axes` has a bit for each axis. */
 ts_status ts_build_reduce(ts_builder *b, const char *type, const char *function, int x, uint32_t axes,
                           bool keep_axes, int *out);

@@ -1,4 +1,5 @@
 #include "base/checked.h"
+#include "workload/counts.h"
 #include "workload/ops/drafts.h"
 #include "workload/ops/functions.h"
 #include "workload/ops/ops.h"
@@ -102,17 +103,26 @@ ts_status ts_build_batch_norm(ts_builder *b, int x, int scale, int bias, int mea
 }
 
 ts_status ts_build_cast(ts_builder *b, const char *type, int x, ts_element element, int *out) {
-    if (b->tensors[x].format.element == element) {
+    ts_format own = b->tensors[x].format;
+    return ts_build_convert(b, type, x, own.element == element ? own : (ts_format){.element = element}, out);
+}
+
+ts_status ts_build_convert(ts_builder *b, const char *type, int x, ts_format format, int *out) {
+    ts_element element = format.element;
+    if (ts_format_equal(b->tensors[x].format, format)) {
         *out = x;
         return TS_OK;
     }
     ts_shape shape = ts_builder_shape(b, x);
     /* Between integers and floats there is a scale and a zero point to apply, besides the conversion. */
-    bool is_scaled = ts_elements[element].is_float != ts_elements[b->tensors[x].format.element].is_float;
+    bool is_scaled =
+        format.block || ts_elements[element].is_float != ts_elements[b->tensors[x].format.element].is_float;
     ts_draft draft = {.op = {.type = type, .kind = TS_OP_MAP, .steps = 1 + is_scaled, .is_cast = true}};
     ts_draft_pointwise(&draft, shape);
     TS_TRY(ts_draft_operand(b, &draft, x, 0));
-    return ts_builder_typed_op(b, &draft, shape, element, out);
+    TS_TRY(ts_builder_op(b, &draft, shape, out));
+    b->tensors[*out].format = format;
+    return ts_tensor_count(&b->tensors[*out], b->err);
 }
 
 ts_status ts_build_reduce(ts_builder *b, const char *type, const char *function, int x, uint32_t axes,

@@ -2,7 +2,8 @@
 -- Models: ts.graph, ts.load, and the builder's ops. Axes count from 0, or from the end if negative.
 
 ---@alias ts.IntegerFormat "bool"|"int2"|"int4"|"int8"|"int16"|"int32"|"int64"
----@alias ts.Format ts.IntegerFormat|"fp4"|"fp6"|"fp8"|"bf16"|"fp16"|"fp32"|"fp64"
+---@alias ts.BlockFormat "mxfp4"|"mxfp6"|"mxfp8"|"mxint8"|"nvfp4"|string Or as "int4/128" and "int4/128:20".
+---@alias ts.Format ts.IntegerFormat|"fp4"|"fp6"|"fp8"|"bf16"|"fp16"|"fp32"|"fp64"|ts.BlockFormat
 
 ---One number for every spatial axis, or one for each.
 ---@alias ts.PerAxis integer|integer[]
@@ -275,7 +276,7 @@ local ts = {}
 ---@return ts.Graph
 function ts.graph(name, body) end
 
----Loads a .onnx, .csv or .lua file, a built-in model or a single op, or gives a graph other formats.
+---Loads a config.json, a .onnx, .csv or .lua file, a built-in model or a single op, or gives a graph other formats.
 ---@param model string|ts.Graph
 ---@param options? ts.LoadOptions
 ---@return ts.Graph
