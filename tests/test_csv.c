@@ -81,7 +81,6 @@ static void every_way_of_saving_gives_the_same_graph(void **state) {
         "My net; a title, with marks\nversion,2\n# and a note\n" HEADER "\n" C1 "\n" HEADER "\n" C2,
         "R\xe9seau\nLAYER_NAME,ifmap_height,IFMAP-WIDTH,\"Filter\nHeight\",filterWidth,channels,FILTERS,"
         "stride\n" C1 "\n" C2,
-        "Layer,IFMAP Width,IFMAP Width,Filter Height,Filter Width,Channels,Num Filter,Strides\n" C1 "\n" C2,
         "," HEADER "\n," C1 "\n," C2,
     };
     uint64_t plain = ts_graph_hash(check_loads(HEADER "\n" C1 "\n" C2 "\n", C1_AND_C2_MACS, NULL));
@@ -133,6 +132,7 @@ static void errors_name_the_file_line_column_and_cause(void **state) {
         {"g,1e19,1,1", "line 1, column 2 (M): '1e19' is more than 2^63 - 1"},
         {"\ng,3000000,3000000,3000000", "line 2: "},
         {"c,12,12,3,3,3,8,4294967297", "line 1, column 8 (strides): it is 4294967297; it must be at most"},
+        {"Saved,2024,12,25\nLayer,M,N,K\ng,6,10,14", "line 1: the row may be a layer or a title"},
         {"PK\3\4", "it is a workbook"},
     };
     for (int i = 0; i < TS_COUNT_OF(cases); i++)
@@ -206,6 +206,15 @@ static void an_extra_column_is_honoured_or_named(void **state) {
     const ts_graph *graph = check_loads(HEADER "Stride Width\n" C1 "3\n" C2, 21600 * 4 / 10 + 3200, NULL);
     assert_string_equal(shape_of(graph, &graph->ops[0].output), "[1,8,10,4]");
     assert_int_equal(check_loads("Layer,M,N,K,Batch\ng,6,10,14,3", 3 * 840LL, NULL)->params, 3 * 140);
+}
+
+static void unclear_names_go_by_position_with_a_warning(void **state) {
+    (void)state;
+    check_loads("Layer,IFMAP Width,IFMAP Width,Filter Height,Filter Width,Channels,Num "
+                "Filter,Strides\nc,12,5,6,1,1,1,1",
+                7 * 5 * 6LL, "line 1: column 2 (IFMAP Width) is read as the IFMAP height, by its position");
+    check_loads("Layer,IFMAP Height,IFMAP Width,Filter Height,Filter Width,Channels,Num Filter,Padding\n" C1,
+                21600, "line 1: column 8 (Padding) is read as the strides");
 }
 
 static void no_row_is_left_out_in_silence(void **state) {
@@ -297,6 +306,7 @@ int main(void) {
         cmocka_unit_test(dp_in_a_name_means_depthwise),
         cmocka_unit_test(a_gemm_is_m_by_k_times_k_by_n),
         cmocka_unit_test(an_extra_column_is_honoured_or_named),
+        cmocka_unit_test(unclear_names_go_by_position_with_a_warning),
         cmocka_unit_test(no_row_is_left_out_in_silence),
         cmocka_unit_test(a_batch_shares_the_weights),
         cmocka_unit_test(limits_are_stated),

@@ -61,7 +61,7 @@ bool ts_csv_is_header(const ts_sheet_row *row) {
 }
 
 static ts_csv_columns by_position(const ts_csv_form *form, int first_size) {
-    ts_csv_columns columns = {.form = form, .name = first_size - 1};
+    ts_csv_columns columns = {.form = form, .name = first_size - 1, .unnamed = -1};
     for (int s = 0; s < TS_CSV_MOST_SIZES; s++)
         columns.sizes[s] = s < form->required ? first_size + s : TS_CSV_NO_COLUMN;
     return columns;
@@ -98,6 +98,7 @@ ts_status ts_csv_columns_of_header(const ts_sheet_row *header, ts_csv_columns *o
     named.name = leftmost - 1;
     *out = unclear >= 0 ? by_position(form, first_size) : named;
     out->header = header;
+    out->unnamed = unclear;
     int optional = find_column(header, &form->sizes[form->required]);
     if (optional >= 0 && !holds_size(out, optional))
         out->sizes[form->required] = optional;

@@ -37,6 +37,7 @@ typedef struct {
     const ts_sheet_row *header; /* may be NULL */
     int name;
     int sizes[TS_CSV_MOST_SIZES];
+    int unnamed;       /* the first size that was found by position and not by name, or -1 */
     bool is_reordered; /* SCALE-Sim, which goes by position, would read other sizes */
 } ts_csv_columns;
 

@@ -220,6 +220,11 @@ static bool is_total(const importer *self) {
 static ts_status use_header(importer *self) {
     TS_TRY(ts_csv_columns_of_header(self->row, &self->columns, self->b.err));
     memset(self->has_warned_of_column, 0, sizeof self->has_warned_of_column);
+    int unnamed = self->columns.unnamed;
+    if (unnamed >= 0)
+        warn(self, "column %d (%.60s) is read as the %s, by its position", self->columns.sizes[unnamed] + 1,
+             ts_sheet_cell(self->row, self->columns.sizes[unnamed]),
+             self->columns.form->sizes[unnamed].label);
     if (self->columns.is_reordered)
         warn(self, "the columns are read by their names; SCALE-Sim, which goes by position, would differ");
     return TS_OK;
@@ -244,19 +249,28 @@ static ts_status read_row(importer *self) {
     return TS_OK;
 }
 
-/* Skips the titles above a header. If a layer comes first, nothing is known to be a title. */
-static int first_row(const ts_sheet *sheet) {
-    for (int r = 0; r < sheet->row_count && ts_csv_number_count(&sheet->rows[r]) < NUMBERS_OF_A_LAYER; r++)
-        if (ts_csv_is_header(&sheet->rows[r]))
-            return r;
-    return 0;
+/* Skips the titles above the first header, if there is a header. */
+static ts_status find_first_row(const ts_sheet *sheet, int *first, ts_error *err) {
+    int header = 0;
+    while (header < sheet->row_count && !ts_csv_is_header(&sheet->rows[header]))
+        header++;
+    *first = header < sheet->row_count ? header : 0;
+    for (int r = 0; r < *first; r++)
+        if (ts_csv_number_count(&sheet->rows[r]) >= NUMBERS_OF_A_LAYER)
+            return TS_FAIL(err, TS_EINPUT,
+                           "line %d: the row may be a layer or a title; move it below the header on line %d, "
+                           "or delete it",
+                           sheet->rows[r].line, sheet->rows[header].line);
+    return TS_OK;
 }
 
 static ts_status import(importer *self, const void *bytes, size_t size, ts_graph *out) {
     ts_builder *b = &self->b;
     TS_TRY(ts_sheet_parse(bytes, size, &b->arena, &self->sheet, b->err));
     self->columns = ts_csv_columns_of_rows(&self->sheet);
-    for (int r = first_row(&self->sheet); r < self->sheet.row_count; r++) {
+    int first = 0;
+    TS_TRY(find_first_row(&self->sheet, &first, b->err));
+    for (int r = first; r < self->sheet.row_count; r++) {
         self->row = &self->sheet.rows[r];
         TS_TRY(read_row(self));
     }
