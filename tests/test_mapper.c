@@ -146,46 +146,77 @@ static void note_optimum(const ts_mapping *mapping) {
 static bool starts_outermost(void) {
     static ts_target target;
     static ts_layout layout;
-    const ts_binding *binding = &optima[TS_MIN_LATENCY].mapping.binding;
-    assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, binding));
+    assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &(ts_binding){0}));
     ts_layout_init(&layout, &target, NULL);
     return ts_outermost_matters(&layout);
 }
 
+/* False if the case has too many mappings to list. */
+static bool compare_case(const ts_pins *pins) {
+    if (test_list_mapspace(&c, pins, MOST_MAPPINGS, NULL) > MOST_MAPPINGS)
+        return false;
+    memset(optima, 0, sizeof optima);
+    for (ts_objective objective = 0; objective < TS_MIN_BOTH; objective++)
+        optima[objective].cost.cycles = optima[objective].cost.energy_j = INFINITY;
+    has_overflowed = false;
+    test_list_mapspace(&c, pins, MOST_MAPPINGS, consider);
+    for (ts_objective objective = 0; objective < TS_MIN_BOTH; objective++) {
+        ts_map_result result = map(objective, TS_EFFORT_EXACT, pins);
+        const ts_cost *best = &optima[objective].cost;
+        require(!beats(objective, best, &result.cost), "it missed the optimum", &result, objective);
+        require(!beats(objective, &result.cost, best), "it left the mapspace", &result, objective);
+        require(result.gap == 0, "it left a gap", &result, objective);
+        note_optimum(&result.mapping);
+        check_lower_efforts(objective, pins);
+    }
+    return true;
+}
+
 static void compare_with_exhaustive_search(const ts_pins *pins) {
-    for (uint64_t seed = 0; seed < (uint64_t)CASES * (pins ? 1 : 2); seed++) {
+    for (uint64_t seed = 0; seed < CASES; seed++) {
         test_limits limits = {.extent = 7, .points = 48, .levels = 4, .side = 3, .bytes = 64};
-        if (seed >= CASES) /* ops much larger than the chip */
-            limits = (test_limits){.extent = 7, .points = 200, .levels = 3, .side = 2, .bytes = 20};
         test_case_make(&c, seed + (pins ? 1000000 : 0), limits);
         c.problem.epilogue_steps = (int)test_draw(&c, 0, 1);
-        if (test_list_mapspace(&c, pins, MOST_MAPPINGS, NULL) > MOST_MAPPINGS)
+        if (!compare_case(pins))
             continue;
-        memset(optima, 0, sizeof optima);
-        for (ts_objective objective = 0; objective < TS_MIN_BOTH; objective++)
-            optima[objective].cost.cycles = optima[objective].cost.energy_j = INFINITY;
-        has_overflowed = false;
-        test_list_mapspace(&c, pins, MOST_MAPPINGS, consider);
-        for (ts_objective objective = 0; objective < TS_MIN_BOTH; objective++) {
-            ts_map_result result = map(objective, TS_EFFORT_EXACT, pins);
-            const ts_cost *best = &optima[objective].cost;
-            require(!beats(objective, best, &result.cost), "it missed the optimum", &result, objective);
-            require(!beats(objective, &result.cost, best), "it left the mapspace", &result, objective);
-            require(result.gap == 0, "it left a gap", &result, objective);
-            note_optimum(&result.mapping);
-            check_lower_efforts(objective, pins);
-        }
         bool fits = isfinite(optima[0].cost.cycles);
         test_census_note("no mapping that fits", !fits);
         test_census_note("tight room", fits && has_overflowed);
         test_census_note("a convolution",
                          fits && c.family == TEST_CONV && c.problem.operands[1].window_count);
-        if (!pins)
-            test_census_note("the outermost keep chosen first", fits && starts_outermost());
         test_census_note("two engines", fits && c.chip.engine_count > 1);
         test_census_note("objectives that disagree", optima[0].cost.cycles < optima[1].cost.cycles);
     }
     test_census_require(3);
+}
+
+/* Leaves every memory below the outermost too small for two of any operand. */
+static void shrink_memories(void) {
+    double smallest = INFINITY;
+    int outermost = ts_outermost_memory(&c.chip);
+    c.placement = (ts_placement){0};
+    for (int o = 0; o < c.problem.operand_count; o++)
+        c.placement.homes[o] = (uint8_t)outermost;
+    for (int o = 0; o < c.problem.lead_count; o++)
+        smallest =
+            fmin(smallest, (double)c.problem.operands[o].elements * c.problem.operands[o].element_bytes);
+    for (int level = outermost + 1; level < c.chip.level_count; level++)
+        if (c.chip.levels[level].kind == TS_LEVEL_MEMORY)
+            c.chip.levels[level].memory.size_bytes = (int64_t)fmax(1, 2 * smallest - 1);
+}
+
+static void so_it_does_when_no_operand_fits(void **state) {
+    (void)state;
+    int compared = 0;
+    for (uint64_t seed = 0; seed < (uint64_t)100 * CASES && compared < CASES / 20; seed++) {
+        test_case_make(&c, seed,
+                       (test_limits){.extent = 9, .points = 400, .levels = 3, .side = 2, .bytes = 64});
+        shrink_memories();
+        ts_map_request request = {&c.chip, &c.problem, &c.placement, .objective = TS_MIN_LATENCY};
+        compared +=
+            starts_outermost() && isfinite(ts_map_bound(mapper, &request).cycles) && compare_case(NULL);
+    }
+    assert_int_equal(compared, CASES / 20);
 }
 
 static void exact_effort_equals_exhaustive_search(void **state) {
@@ -246,6 +277,7 @@ static void more_memory_or_bandwidth_is_never_slower(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exact_effort_equals_exhaustive_search),
+        cmocka_unit_test(so_it_does_when_no_operand_fits),
         cmocka_unit_test(so_does_the_branch_and_bound_alone),
         cmocka_unit_test(more_memory_or_bandwidth_is_never_slower),
     };
