@@ -6,12 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import explorer
+import onnx_import
 from measure import Report
 
 BENCHMARKS: dict[str, Callable[[Report, Path], None]] = {
     "speed": explorer.speed,
     "threads": explorer.threads,
     "quality": explorer.quality,
+    "import": onnx_import.large_files,
 }
 
 
