@@ -4,6 +4,7 @@
 #include "tests/support/onnx_writer.h"
 #include "tests/support/test.h"
 #include "workload/counts.h"
+#include "workload/onnx/node.h"
 #include "workload/onnx/onnx.h"
 #include "workload/shape.h"
 
@@ -190,9 +191,147 @@ static void shapes_computed_in_the_graph_are_folded(void **state) {
     assert_int_equal(graph.params, 0);
 }
 
+static void dimensions_may_be_expressions_or_zero(void **state) {
+    (void)state;
+    static const struct {
+        const char *axis, *y;
+    } rows[] = {
+        {"b + a", "[7,0,17]"},         {"(a - 1)*2 + b", "[7,0,22]"},
+        {"b//4 + a % 4", "[7,0,5]"},   {"floor(a/2 - 1) + b", "[7,0,12]"},
+        {"ceiling(b/4)", "[7,0,3]"},   {"a**2 - Max(b)", "[7,0,39]"},
+        {"(a - b)//2 + 2", "[7,0,0]"},
+    };
+    const ts_model_sizes sizes = {.dim_count = 3, .dims = {{"a", 7}, {"b", 10}, {"none", 0}}};
+    for (int i = 0; i < TS_COUNT_OF(rows); i++) {
+        load(one_node("Relu", test_format("a,none,%s", rows[i].axis), NULL, ""), &sizes);
+        assert_string_equal(shape("y"), rows[i].y);
+    }
+    refuse(one_node("Relu", "none,a - b", NULL, ""), &sizes, "'x'|axis 1 is 'a - b'");
+    refuse(one_node("Relu", "none,b / a", NULL, ""), &sizes, "axis 1 is 'b / a'");
+    refuse(one_node("Relu", "a,b // none", NULL, ""), &sizes, "axis 1 is 'b // none'");
+    refuse(one_node("Relu", "none,a + b**40", NULL, ""), &sizes, "axis 1 is 'a + b**40'");
+    refuse(one_node("Relu", "past + new,batch-size,num frames", NULL, ""), &no_sizes,
+           "--dim past=N|--dim new=N|--dim batch-size=N|--dim num frames=N");
+    load(one_node("Relu", "past + 1", NULL, ""),
+         &(ts_model_sizes){.dim_count = 1, .dims = {{"past + 1", 9}}});
+    assert_string_equal(shape("y"), "[9]");
+    refuse(one_node("Relu", "a,a + 1", NULL, ""),
+           &(ts_model_sizes){.dim_count = 2, .dims = {{"a", 1}, {"a + 1", 9}}}, "'a + 1' is 9|make it 2");
+}
+
+static const char *sized_by_last_position(const char *length) {
+    onnx_writer file = {.opset = 17};
+    onnx_input(&file, "x", ONNX_FLOAT, length);
+    onnx_integers(&file, "last", "-1");
+    onnx_integers(&file, "zero", "0")->n_dims = 0;
+    onnx_integers(&file, "one", "1")->n_dims = 0;
+    onnx_node(&file, "Size", "x", "n", "");
+    onnx_node(&file, "Range", "zero,n,one", "positions", "");
+    onnx_node(&file, "Gather", "positions,last", "end", "");
+    onnx_node(&file, "ConstantOfShape", "end", "y", "");
+    return onnx_save(&file, "y");
+}
+
+static void large_constants_are_followed_when_a_shape_needs_them(void **state) {
+    (void)state;
+    load(sized_by_last_position("131072"), &no_sizes);
+    assert_string_equal(shape("y"), "[131071]");
+    refuse(sized_by_last_position("1099511627776"), &no_sizes, "'end'|too large to follow");
+}
+
+static void only_products_are_run_for_a_shape_or_on_constants(void **state) {
+    (void)state;
+    onnx_writer file = {.opset = 17};
+    onnx_input(&file, "x", ONNX_FLOAT, "4,6");
+    onnx_weight(&file, "u", ONNX_FLOAT, "4,2");
+    onnx_weight(&file, "v", ONNX_FLOAT, "2,6");
+    onnx_node(&file, "MatMul", "u,v", "w", "");
+    onnx_node(&file, "Add", "x,w", "sum", "");
+    onnx_node(&file, "Exp", "sum", "e", "");
+    onnx_node(&file, "Concat", "e,e", "twice", "axis=0");
+    onnx_node(&file, "Shape", "twice", "s", "end=1");
+    onnx_integers(&file, "rest", "-1");
+    onnx_node(&file, "Concat", "s,rest", "target", "axis=0");
+    onnx_node(&file, "Reshape", "sum,target", "y", "");
+    load(onnx_save(&file, "y"), &no_sizes);
+    assert_string_equal(outline(), "matmul:fp32 add:fp32 reshape:fp32");
+    assert_string_equal(shape("y"), "[8,3]");
+    assert_int_equal(graph.macs, 48);
+}
+
+static void functions_take_attributes_from_their_calls(void **state) {
+    (void)state;
+    onnx_writer file = {.opset = 17};
+    onnx_node(&file, "Conv", "in,filter,bias", "out", "strides=@step pads=@border");
+    onnx_function(&file, "local:Layer", "in,filter,bias", "out", "step=[2,2]");
+    onnx_node(&file, "local:Layer", "x,w", "h", "step=@first");
+    onnx_node(&file, "local:Layer", "h,w", "y", "border=[1,1,1,1]");
+    onnx_function(&file, "local:Block", "x,w", "y", "");
+    onnx_input(&file, "x", ONNX_FLOAT, "1,4,35,35");
+    onnx_weight(&file, "w", ONNX_FLOAT, "4,4,3,3");
+    onnx_node(&file, "local:Block", "x,w", "h", "first=[1,1]");
+    onnx_node(&file, "local:Block", "h,w", "y", "");
+    load(onnx_save(&file, "y"), &no_sizes);
+    assert_string_equal(shape("y"), "[1,4,4,4]");
+    assert_int_equal(graph.macs, (33 * 33 + 17 * 17 + 8 * 8 + 4 * 4) * 4 * 4 * 9);
+    assert_string_equal(graph.ops[3].name, "y_node/y_node/out_node");
+    assert_int_equal(graph.params, 144);
+}
+
+static const char *nested_calls(int depth, bool is_doubled, const char *innermost) {
+    onnx_writer file = {.opset = 17};
+    for (int level = 0; level < depth; level++) {
+        const char *callee = level ? test_format("local:F%d", level - 1) : innermost;
+        onnx_node(&file, callee, "x", "h", "");
+        onnx_node(&file, is_doubled ? callee : "Identity", "h", "y", "");
+        onnx_function(&file, test_format("local:F%d", level), "x", "y", "");
+    }
+    onnx_input(&file, "x", ONNX_FLOAT, "4");
+    onnx_node(&file, test_format("local:F%d", depth - 1), "x", "y", "");
+    return onnx_save(&file, "y");
+}
+
+static void nesting_has_limits(void **state) {
+    (void)state;
+    load(nested_calls(32, false, "Relu"), &no_sizes);
+    assert_string_equal(outline(), "relu:fp32");
+    refuse(nested_calls(33, false, "Relu"), &no_sizes, "function 'F0'|32 deep");
+    refuse(nested_calls(2, false, "local:F1"), &no_sizes, "function 'F|never end");
+    refuse(nested_calls(30, true, "Relu"), &no_sizes, "limit of 1000000 nodes");
+    refuse(nested_calls(2, true, "Odd"), &no_sizes,
+           "Odd (domain ai.onnx): 'y_node/h_node/h_node'|and 1 more");
+
+    onnx_writer file = {.opset = 17};
+    for (int level = 0; level < 100; level++) {
+        Onnx__Graph *inner = onnx_branch(&file, "y");
+        onnx_attach(&file, onnx_node(&file, "If", "c", "y", ""), "then_branch", inner);
+    }
+    refuse(onnx_save(&file, "y"), &no_sizes, "byte |nest more than 64 deep");
+}
+
+static void an_if_on_sizes_takes_its_branch(void **state) {
+    (void)state;
+    for (int rows = 1; rows <= 2; rows++) {
+        onnx_writer file = {.opset = 17};
+        onnx_integers(&file, "first", "0");
+        onnx_node(&file, "Squeeze", "x,first", "flat", "");
+        Onnx__Graph *squeezed = onnx_branch(&file, "flat");
+        Onnx__Graph *unchanged = onnx_branch(&file, "x");
+        onnx_input(&file, "x", ONNX_FLOAT, test_format("%d,5", rows));
+        onnx_integers(&file, "one", "1");
+        onnx_node(&file, "Shape", "x", "s", "end=1");
+        onnx_node(&file, "Equal", "s,one", "is_one", "");
+        Onnx__Node *choice = onnx_node(&file, "If", "is_one", "y", "");
+        onnx_attach(&file, choice, "then_branch", squeezed);
+        onnx_attach(&file, choice, "else_branch", unchanged);
+        load(onnx_save(&file, "y"), &no_sizes);
+        assert_string_equal(shape("y"), rows == 1 ? "[5]" : "[2,5]");
+    }
+}
+
 static void weights_need_no_values(void **state) {
     (void)state;
-    enum { EXTERNAL, GRAPH_INPUT, THROUGH_IDENTITY, TRANSPOSED, LARGE, WAYS };
+    enum { EXTERNAL, GRAPH_INPUT, CONSTANT_NODE, THROUGH_IDENTITY, TRANSPOSED, LARGE, WAYS };
     static uint8_t values[1 << 20];
     for (int way = 0; way < WAYS; way++) {
         onnx_writer file = {.opset = 17};
@@ -201,6 +340,11 @@ static void weights_need_no_values(void **state) {
             onnx_input(&file, "w", ONNX_FLOAT, "16,8,3,3");
         } else if (way == EXTERNAL) {
             onnx_make_external(&file, onnx_weight(&file, "w", ONNX_FLOAT, "16,8,3,3"), "w.bin");
+        } else if (way == CONSTANT_NODE) {
+            Onnx__Attribute *value = onnx_node(&file, "Constant", "", "w", "value=0")->attribute[0];
+            value->type = TS_ONNX_TENSOR;
+            value->t = onnx_weight(&file, "value", ONNX_FLOAT, "16,8,3,3");
+            file.graph->n_initializer = 0;
         } else {
             Onnx__Tensor *v =
                 onnx_weight(&file, "v", ONNX_FLOAT, way == TRANSPOSED ? "3,3,8,16" : "16,8,3,3");
@@ -230,6 +374,14 @@ static void one_error_lists_all_that_is_wrong(void **state) {
     onnx_node(&file, "If", "odd1", "odd2", "");
     refuse(onnx_save(&file, "odd2"), &no_sizes,
            "Warp (domain com.example): 'odd1_node'|If (domain ai.onnx): 'odd2_node'|--dim rows=N");
+
+    onnx_input(&file, "x", ONNX_FLOAT, "4,4");
+    onnx_node(&file, "com.example:Warp", "x", "a", "");
+    onnx_declare(&file, "a", ONNX_FLOAT, "4,4");
+    onnx_node(&file, "Relu", "a", "b", "leak=1");
+    onnx_node(&file, "Transpose", "x", "c", "perm=[0,2]");
+    refuse(onnx_save(&file, "b,c"), &no_sizes,
+           "'a_node'|'b_node' (Relu): attribute 'leak'|'c_node'|--skip-unknown|Lua");
 
     onnx_input(&file, "x", ONNX_FLOAT, "1,1,4");
     onnx_node(&file, "AveragePool", "x", "y,places", "kernel_shape=[2]");
@@ -323,6 +475,12 @@ int main(void) {
         cmocka_unit_test(symbols_are_bound_by_name),
         cmocka_unit_test(a_fixed_batch_changes_only_where_samples_stay_apart),
         cmocka_unit_test(shapes_computed_in_the_graph_are_folded),
+        cmocka_unit_test(dimensions_may_be_expressions_or_zero),
+        cmocka_unit_test(large_constants_are_followed_when_a_shape_needs_them),
+        cmocka_unit_test(only_products_are_run_for_a_shape_or_on_constants),
+        cmocka_unit_test(functions_take_attributes_from_their_calls),
+        cmocka_unit_test(nesting_has_limits),
+        cmocka_unit_test(an_if_on_sizes_takes_its_branch),
         cmocka_unit_test(weights_need_no_values),
         cmocka_unit_test(one_error_lists_all_that_is_wrong),
         cmocka_unit_test(quantised_graphs_keep_their_real_formats),

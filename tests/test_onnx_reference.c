@@ -16,12 +16,6 @@
 /* Raise it as ops are added. */
 enum { LEAST_OP_CASES_LOADED = 1081 };
 
-static const char *const networks[] = {
-    "alexnet",      "attention_head",    "densenet121", "fsrcnn",
-    "inception_v1", "inception_v2",      "mobilenetv2", "mobilenetv2_qlinear_int8",
-    "resnet18",     "resnet18_qdq_int8", "resnet50",    "shufflenet",
-    "squeezenet",   "unet_small",        "vgg19",       "vit_b16",
-};
 static const ts_model_sizes no_sizes;
 
 static const char *network_path(const char *name) {
@@ -48,24 +42,78 @@ static void check_round_trip(const ts_graph *graph) {
     json_decref(json);
 }
 
-static void networks_have_the_published_macs_and_outputs(void **state) {
-    (void)state;
+static void check_binding(const char *path, const json_t *expected) {
+    ts_model_sizes sizes = {0};
+    const char *name = NULL;
+    json_t *size = NULL;
+    json_object_foreach(json_object_get(expected, "dims"), name, size) {
+        sizes.dims[sizes.dim_count++] = (ts_symbol_binding){name, json_integer_value(size)};
+    }
+    ts_graph graph;
+    ts_error err;
+    assert_ok(ts_onnx_load(path, &sizes, &graph, &err), &err);
+    assert_int_equal(graph.macs, json_integer_value(json_object_get(expected, "macs")));
+    check_outputs(&graph, expected);
+    check_round_trip(&graph);
+    for (const ts_op *op = graph.ops; strstr(graph.name, "int8") && op < graph.ops + graph.op_count; op++)
+        for (int j = 0; op->kind == TS_OP_CONTRACTION && j < op->input_count; j++)
+            assert_int_equal(graph.tensors[op->inputs[j].tensor].format.element, TS_INT8);
+    ts_graph_free(&graph);
+}
+
+static void check_schedule(const char *path, const json_t *expected) {
+    enum { FIXED_WORDS = 11 };
+    const char *words[FIXED_WORDS + 2 * TS_MAX_SYMBOLS + 1] = {"tune",
+                                                               path,
+                                                               "--chip",
+                                                               "m100",
+                                                               "--dtype",
+                                                               "int8",
+                                                               "--effort",
+                                                               "quick",
+                                                               "--json",
+                                                               "--db",
+                                                               test_path("tuned.db")};
+    const char **next = words + FIXED_WORDS;
+    const char *name = NULL;
+    json_t *size = NULL;
+    json_object_foreach(json_object_get(expected, "dims"), name, size) {
+        *next++ = "--dim";
+        *next++ = test_format("%s=%" JSON_INTEGER_FORMAT, name, json_integer_value(size));
+    }
+    json_t *schedule = test_json(test_wait(test_start(words, NULL)));
+    assert_true(json_equal(json_object_get(schedule, "macs"), json_object_get(expected, "macs")));
+    assert_true(json_is_false(json_object_get(schedule, "partial")));
+    json_decref(schedule);
+}
+
+static void for_each_binding(void (*check)(const char *path, const json_t *expected)) {
     json_t *answers = json_load_file(test_shared("workloads/expected.json"), 0, NULL);
-    for (int i = 0; i < TS_COUNT_OF(networks); i++) {
-        const json_t *expected = json_object_get(answers, test_format("onnx/%s.onnx", networks[i]));
-        ts_graph graph;
-        ts_error err;
-        assert_ok(ts_onnx_load(network_path(networks[i]), &no_sizes, &graph, &err), &err);
-        assert_int_equal(graph.macs, json_integer_value(json_object_get(expected, "macs")));
-        check_outputs(&graph, expected);
-        check_round_trip(&graph);
-        for (const ts_op *op = graph.ops; strstr(networks[i], "int8") && op < graph.ops + graph.op_count;
-             op++)
-            for (int j = 0; op->kind == TS_OP_CONTRACTION && j < op->input_count; j++)
-                assert_int_equal(graph.tensors[op->inputs[j].tensor].format.element, TS_INT8);
-        ts_graph_free(&graph);
+    const char *file = NULL;
+    json_t *expected = NULL;
+    int networks = 0;
+    json_object_foreach(answers, file, expected) {
+        if (strncmp(file, "onnx/", strlen("onnx/")) != 0)
+            continue;
+        const char *path = test_shared(test_format("workloads/%s", file));
+        const json_t *others = json_object_get(expected, "other_bindings");
+        check(path, expected);
+        for (size_t i = 0; i < json_array_size(others); i++)
+            check(path, json_array_get(others, i));
+        networks++;
     }
     json_decref(answers);
+    assert_in_range(networks, 22, INT32_MAX);
+}
+
+static void networks_have_the_published_macs_and_outputs(void **state) {
+    (void)state;
+    for_each_binding(check_binding);
+}
+
+static void networks_are_scheduled_in_int8(void **state) {
+    (void)state;
+    for_each_binding(check_schedule);
 }
 
 static void unpack(const char *archive) {
@@ -156,6 +204,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(networks_have_the_published_macs_and_outputs),
         cmocka_unit_test(op_cases_get_the_right_shapes_and_a_schedule),
+        cmocka_unit_test(networks_are_scheduled_in_int8),
         cmocka_unit_test(damaged_networks_never_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

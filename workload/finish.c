@@ -86,6 +86,8 @@ static bool copy_skipped(const ts_builder *b, ts_graph *graph) {
 /* Copies the names into `arena`. The first to bear a name keeps it, and the next get "_2", "_3" and so on. */
 static bool make_unique(const char ***names, int count, ts_arena *arena, ts_arena *scratch) {
     ts_names last_suffix = {0};
+    if (!ts_names_reserve(&last_suffix, scratch, (size_t)count))
+        return false;
     bool *is_repeat = TS_NEW(scratch, bool, count);
     for (int i = 0; is_repeat && i < count; i++) {
         is_repeat[i] = ts_names_find(&last_suffix, *names[i]) != NULL;
@@ -94,8 +96,8 @@ static bool make_unique(const char ***names, int count, ts_arena *arena, ts_aren
     }
     for (int i = 0; is_repeat && i < count; i++) {
         const char *name = *names[i];
-        int *suffix = ts_names_find(&last_suffix, name);
-        while (is_repeat[i] && name && ts_names_find(&last_suffix, name))
+        int *suffix = is_repeat[i] ? ts_names_find(&last_suffix, name) : NULL;
+        while (suffix && name && ts_names_find(&last_suffix, name))
             name = ts_arena_printf(scratch, "%s_%d", *names[i], ++*suffix);
         if (!name || (is_repeat[i] && !ts_names_add(&last_suffix, scratch, name, 1)))
             return false;

@@ -6,32 +6,45 @@
 
 enum { FIRST_CAPACITY = 64 };
 
-static ts_name_entry *slot_of(const ts_names *names, const char *name) {
+static uint32_t hash_of(const char *name) {
+    return (uint32_t)ts_hash_word(ts_hash_bytes(TS_HASH_START, name, strlen(name)), 0);
+}
+
+static ts_name_entry *slot_of(const ts_names *names, const char *name, uint32_t hash) {
     size_t mask = names->capacity - 1;
-    size_t at = ts_hash_word(ts_hash_bytes(TS_HASH_START, name, strlen(name)), 0) & mask;
-    while (names->entries[at].name && strcmp(names->entries[at].name, name) != 0)
-        at = (at + 1) & mask;
-    return &names->entries[at];
+    for (size_t at = hash;; at++) {
+        ts_name_entry *entry = &names->entries[at & mask];
+        if (!entry->name || (entry->hash == hash && strcmp(entry->name, name) == 0))
+            return entry;
+    }
 }
 
 int *ts_names_find(const ts_names *names, const char *name) {
-    ts_name_entry *slot = names->capacity ? slot_of(names, name) : NULL;
+    ts_name_entry *slot = names->capacity ? slot_of(names, name, hash_of(name)) : NULL;
     return slot && slot->name ? &slot->value : NULL;
 }
 
+bool ts_names_reserve(ts_names *names, ts_arena *arena, size_t count) {
+    if (count * 2 <= names->capacity)
+        return true;
+    ts_names larger = {.count = names->count, .capacity = FIRST_CAPACITY};
+    while (larger.capacity < count * 2)
+        larger.capacity *= 2;
+    larger.entries = TS_NEW(arena, ts_name_entry, larger.capacity);
+    if (!larger.entries)
+        return false;
+    for (size_t i = 0; i < names->capacity; i++)
+        if (names->entries[i].name)
+            *slot_of(&larger, names->entries[i].name, names->entries[i].hash) = names->entries[i];
+    *names = larger;
+    return true;
+}
+
 bool ts_names_add(ts_names *names, ts_arena *arena, const char *name, int value) {
-    if (names->count * 2 >= names->capacity) {
-        ts_names larger = {.count = names->count,
-                           .capacity = names->capacity ? names->capacity * 2 : FIRST_CAPACITY};
-        larger.entries = TS_NEW(arena, ts_name_entry, larger.capacity);
-        if (!larger.entries)
-            return false;
-        for (size_t i = 0; i < names->capacity; i++)
-            if (names->entries[i].name)
-                *slot_of(&larger, names->entries[i].name) = names->entries[i];
-        *names = larger;
-    }
-    *slot_of(names, name) = (ts_name_entry){name, value};
+    if (!ts_names_reserve(names, arena, names->count + 1))
+        return false;
+    uint32_t hash = hash_of(name);
+    *slot_of(names, name, hash) = (ts_name_entry){name, value, hash};
     names->count++;
     return true;
 }

@@ -5,10 +5,12 @@
 #include "base/arena.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     const char *name;
     int value;
+    uint32_t hash; /* spares a look at the name, which in a large graph is a cache miss */
 } ts_name_entry;
 
 /* A zeroed table is empty. It borrows its names, and its memory is that of the arena given to `add`. */
@@ -19,6 +21,9 @@ typedef struct {
 
 /* The value of `name`, which may be changed until the next `add`; NULL if the name is absent. */
 int *ts_names_find(const ts_names *names, const char *name);
+
+/* Makes room for `count` names in all. False if memory runs out. */
+bool ts_names_reserve(ts_names *names, ts_arena *arena, size_t count);
 
 /* Adds a name that is absent. False if memory runs out. */
 bool ts_names_add(ts_names *names, ts_arena *arena, const char *name, int value);

@@ -251,6 +251,9 @@ static ts_status check_graph(checker *c) {
     if (graph->op_count > TS_MAX_OPS || graph->tensor_count > 2 * TS_MAX_OPS)
         return TS_FAIL(c->err, TS_ERANGE, "a graph may have at most %d ops and %d tensors", TS_MAX_OPS,
                        2 * TS_MAX_OPS);
+    if (!ts_names_reserve(&c->tensor_names, &c->scratch, (size_t)graph->tensor_count) ||
+        !ts_names_reserve(&c->op_names, &c->scratch, (size_t)graph->op_count))
+        return TS_NO_MEMORY(c->err);
     TS_TRY(check_tensors(c));
     TS_TRY(check_ops(c));
     TS_TRY(ts_graph_check_about(graph, c->err));

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ITEMS = 64, ATTRIBUTE_INT = 2, ATTRIBUTE_STRING = 3, ATTRIBUTE_INTS = 7 };
+enum { MAX_ITEMS = 64, ATTRIBUTE_INT = 2, ATTRIBUTE_STRING = 3, ATTRIBUTE_GRAPH = 5, ATTRIBUTE_INTS = 7 };
 
 static void *allocate(onnx_writer *w, size_t count, size_t size) {
     void *memory = ts_arena_alloc(&w->arena, count, size);
@@ -60,11 +60,12 @@ static Onnx__Graph *graph_of(onnx_writer *w) {
         w->graph->initializer = new_list(w);
         w->graph->input = new_list(w);
         w->graph->output = new_list(w);
+        w->graph->value_info = new_list(w);
     }
     return w->graph;
 }
 
-void onnx_input(onnx_writer *w, const char *name, int type, const char *shape) {
+static Onnx__ValueInfo *new_value(onnx_writer *w, const char *name, int type, const char *shape) {
     Onnx__Shape *dims = new_message(w, &onnx__shape__descriptor);
     char **words = split(w, shape, ",", &dims->n_dim);
     dims->dim = new_list(w);
@@ -72,7 +73,7 @@ void onnx_input(onnx_writer *w, const char *name, int type, const char *shape) {
         Onnx__Dimension *dim = dims->dim[a] = new_message(w, &onnx__dimension__descriptor);
         dim->has_dim_value = is_number(words[a]);
         dim->dim_value = strtoll(words[a], NULL, 10);
-        dim->dim_param = isalpha((unsigned char)*words[a]) ? words[a] : NULL;
+        dim->dim_param = !is_number(words[a]) && *words[a] != '?' ? words[a] : NULL;
     }
     Onnx__TensorType *tensor = new_message(w, &onnx__tensor_type__descriptor);
     tensor->has_elem_type = true;
@@ -82,8 +83,17 @@ void onnx_input(onnx_writer *w, const char *name, int type, const char *shape) {
     input->name = copy(w, name);
     input->type = new_message(w, &onnx__type__descriptor);
     input->type->tensor_type = tensor;
+    return input;
+}
+
+void onnx_input(onnx_writer *w, const char *name, int type, const char *shape) {
     Onnx__Graph *graph = graph_of(w);
-    graph->input[graph->n_input++] = input;
+    graph->input[graph->n_input++] = new_value(w, name, type, shape);
+}
+
+void onnx_declare(onnx_writer *w, const char *name, int type, const char *shape) {
+    Onnx__Graph *graph = graph_of(w);
+    graph->value_info[graph->n_value_info++] = new_value(w, name, type, shape);
 }
 
 Onnx__Tensor *onnx_weight(onnx_writer *w, const char *name, int type, const char *shape) {
@@ -119,7 +129,9 @@ static Onnx__Attribute *new_attribute(onnx_writer *w, char *text) {
     char *value = strchrnul(text, '=');
     *value++ = '\0';
     attribute->has_type = true;
-    if (*value == '[') {
+    if (*value == '@') {
+        attribute->ref_attr_name = value + 1;
+    } else if (*value == '[') {
         attribute->type = ATTRIBUTE_INTS;
         attribute->ints = split_integers(w, value + 1, &attribute->n_ints);
     } else if (is_number(value)) {
@@ -133,8 +145,16 @@ static Onnx__Attribute *new_attribute(onnx_writer *w, char *text) {
     return attribute;
 }
 
-void onnx_node(onnx_writer *w, const char *type, const char *inputs, const char *outputs,
-               const char *attributes) {
+static Onnx__Attribute **new_attributes(onnx_writer *w, const char *text, size_t *count) {
+    char **words = split(w, text, " ", count);
+    Onnx__Attribute **attributes = new_list(w);
+    for (size_t i = 0; i < *count; i++)
+        attributes[i] = new_attribute(w, words[i]);
+    return attributes;
+}
+
+Onnx__Node *onnx_node(onnx_writer *w, const char *type, const char *inputs, const char *outputs,
+                      const char *attributes) {
     Onnx__Node *node = new_message(w, &onnx__node__descriptor);
     size_t parts = 0;
     char **names = split(w, type, ":", &parts);
@@ -143,12 +163,46 @@ void onnx_node(onnx_writer *w, const char *type, const char *inputs, const char 
     node->input = split(w, inputs, ",", &node->n_input);
     node->output = split(w, outputs, ",", &node->n_output);
     node->name = copy(w, test_format("%s_node", node->output[0]));
-    char **words = split(w, attributes, " ", &node->n_attribute);
-    node->attribute = new_list(w);
-    for (size_t i = 0; i < node->n_attribute; i++)
-        node->attribute[i] = new_attribute(w, words[i]);
+    node->attribute = new_attributes(w, attributes, &node->n_attribute);
     Onnx__Graph *graph = graph_of(w);
     graph->node[graph->n_node++] = node;
+    return node;
+}
+
+Onnx__Graph *onnx_branch(onnx_writer *w, const char *outputs) {
+    Onnx__Graph *graph = graph_of(w);
+    char **names = split(w, outputs, ",", &graph->n_output);
+    for (size_t i = 0; i < graph->n_output; i++) {
+        graph->output[i] = new_message(w, &onnx__value_info__descriptor);
+        graph->output[i]->name = names[i];
+    }
+    w->graph = NULL;
+    return graph;
+}
+
+void onnx_attach(onnx_writer *w, Onnx__Node *node, const char *name, Onnx__Graph *branch) {
+    Onnx__Attribute *attribute = new_attribute(w, copy(w, test_format("%s=0", name)));
+    attribute->type = ATTRIBUTE_GRAPH;
+    attribute->g = branch;
+    node->attribute[node->n_attribute++] = attribute;
+}
+
+void onnx_function(onnx_writer *w, const char *name, const char *inputs, const char *outputs,
+                   const char *defaults) {
+    Onnx__Function *function = new_message(w, &onnx__function__descriptor);
+    const Onnx__Graph *body = onnx_branch(w, "");
+    size_t parts = 0;
+    char **names = split(w, name, ":", &parts);
+    function->domain = names[0];
+    function->name = names[1];
+    function->input = split(w, inputs, ",", &function->n_input);
+    function->output = split(w, outputs, ",", &function->n_output);
+    function->attribute_proto = new_attributes(w, defaults, &function->n_attribute_proto);
+    function->n_node = body->n_node;
+    function->node = body->node;
+    if (!w->functions)
+        w->functions = new_list(w);
+    w->functions[w->function_count++] = function;
 }
 
 /* `make fuzz` names a folder in which to collect the tests' files. */
@@ -167,20 +221,17 @@ const char *onnx_save(onnx_writer *w, const char *outputs) {
     opset.version = w->opset;
     Onnx__Opset *opsets[] = {&opset};
     Onnx__Model model = ONNX__MODEL__INIT;
-    model.graph = graph_of(w);
+    model.graph = onnx_branch(w, outputs);
     model.n_opset_import = 1;
     model.opset_import = opsets;
-    char **names = split(w, outputs, ",", &model.graph->n_output);
-    for (size_t i = 0; i < model.graph->n_output; i++) {
-        model.graph->output[i] = new_message(w, &onnx__value_info__descriptor);
-        model.graph->output[i]->name = names[i];
-    }
+    model.n_functions = w->function_count;
+    model.functions = w->functions;
     uint8_t *bytes = allocate(w, onnx__model__get_packed_size(&model), 1);
     const char *path = test_path("model.onnx");
     ts_error err;
     assert_ok(ts_file_replace(path, bytes, onnx__model__pack(&model, bytes), &err), &err);
     keep_as_seed(bytes, onnx__model__get_packed_size(&model));
     ts_arena_free(&w->arena);
-    w->graph = NULL;
+    *w = (onnx_writer){.opset = w->opset};
     return path;
 }
