@@ -92,12 +92,16 @@ static void a_partial_model_is_marked_when_inspected_and_tuned(void **state) {
     const char *db = test_path("tuned.db");
     check_text(TILESCOUT("inspect", model, "--skip-unknown"));
     check_json(TILESCOUT("inspect", model, "--skip-unknown", "--dtype", "fp16", "--json"), 16384);
+    json_t *json = test_json(TILESCOUT("inspect", model, "--skip-unknown", "--json"));
+    const json_t *outputs = json_object_get(json, "outputs"); /* what the skipped ops read is still stored */
+    assert_true(json_object_get(outputs, "a") && json_object_get(outputs, "c"));
+    json_decref(json);
     check_text(TILESCOUT("tune", model, "--skip-unknown", "--chip", "m100", "--db", db));
     check_json(TILESCOUT("tune", model, "--skip-unknown", "--chip", "m100", "--db", db, "--json"), 16384);
     check_database(db);
     run_lua(test_format("local graph = ts.load('%s', { skip_unknown = true }) "
                         "assert(graph.partial and graph.skipped[1].type == 'com.example:Warp') "
-                        "assert(ts.tune(graph, ts.preset 'm100').partial) "
+                        "assert(ts.tune(graph, ts.chips.m100()).partial) "
                         "assert(not pcall(ts.load, '%s') and ts.load('resnet50').partial == false)",
                         model, model));
 }

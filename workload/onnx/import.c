@@ -30,8 +30,7 @@ static ts_status read_inputs(ts_onnx_importer *im, ts_onnx_scope *scope, const O
     for (size_t i = 0; i < graph->n_input; i++) {
         if (!*ts_onnx_text(graph->input[i]->name))
             return TS_FAIL(im->err, TS_EINPUT, "input %zu has no name", i);
-        const ts_onnx_slot *slot = ts_onnx_scope_find(scope, graph->input[i]->name);
-        if (!slot || !slot->is_defined) /* old files list initializers too */
+        if (!ts_onnx_scope_defined(scope, graph->input[i]->name)) /* old files list initializers too */
             inputs[count++] = graph->input[i];
     }
     ts_status status = ts_onnx_bind_inputs(inputs, count, sizes, &im->symbols, shapes, im->err);

@@ -1,5 +1,6 @@
 /* What the parts of the importer share: import.c opens and closes the graph, walk.c goes through nodes, calls
- * and branches, lower.c turns one node into ops, and unused.c removes what only shapes need. */
+ * and branches, lower.c turns one node into ops, skip.c goes on if that fails, and unused.c removes what only
+ * shapes need. */
 #ifndef TS_WORKLOAD_ONNX_IMPORTER_H
 #define TS_WORKLOAD_ONNX_IMPORTER_H
 
@@ -38,6 +39,11 @@ bool ts_onnx_is_user_op(const ts_onnx_importer *im, const Onnx__Node *node);
 
 /* Adds the ops of a node none of whose inputs is lost, and defines its outputs; on failure, none of them. */
 ts_status ts_onnx_lower(ts_onnx_importer *im, ts_onnx_scope *scope, const Onnx__Node *node, const char *name);
+
+/* The same for any node. One that fails is recorded, and its outputs are lost or take their declared shapes.
+ */
+ts_status ts_onnx_lower_or_leave_out(ts_onnx_importer *im, ts_onnx_scope *scope, const Onnx__Node *node,
+                                     const char *name);
 
 /* Folds away the ops whose results lead only to measured tensors. Contractions stay, since they are counted
  * wherever they are. */

@@ -76,15 +76,22 @@ const ts_onnx_slot *ts_onnx_scope_find(const ts_onnx_scope *scope, const char *n
     return find(scope, name, hash_of(name));
 }
 
+const ts_onnx_slot *ts_onnx_scope_defined(const ts_onnx_scope *scope, const char *name) {
+    for (; scope && *name; scope = scope->outer) {
+        const ts_onnx_slot *slot = ts_onnx_scope_find(scope, name);
+        if (slot && slot->is_defined)
+            return slot;
+    }
+    return NULL;
+}
+
 ts_status ts_onnx_scope_look_up(const ts_onnx_scope *scope, const char *name, const ts_onnx_slot **out) {
     ts_error *err = scope->err;
-    for (; scope; scope = scope->outer) {
-        *out = ts_onnx_scope_find(scope, name);
-        if (*out && (*out)->is_defined)
-            return TS_OK;
-    }
-    return TS_FAIL(err, TS_EINPUT, "'%s' is not an input, an initializer or the output of an earlier node",
-                   name);
+    *out = ts_onnx_scope_defined(scope, name);
+    if (!*out)
+        return TS_FAIL(err, TS_EINPUT,
+                       "'%s' is not an input, an initializer or the output of an earlier node", name);
+    return TS_OK;
 }
 
 ts_status ts_onnx_scope_define(ts_onnx_scope *scope, const char *name, const ts_onnx_value *value) {

@@ -37,7 +37,8 @@ ts_status ts_onnx_scope_export(ts_onnx_scope *scope, const char *name, const Onn
 
 /* A slot is valid until the next name is added. This one is NULL if the scope has not met the name. */
 const ts_onnx_slot *ts_onnx_scope_find(const ts_onnx_scope *scope, const char *name);
-/* An error unless it is defined, here or in an outer scope. */
+/* NULL unless it is defined, here or in an outer scope. The next gives an error in that case. */
+const ts_onnx_slot *ts_onnx_scope_defined(const ts_onnx_scope *scope, const char *name);
 ts_status ts_onnx_scope_look_up(const ts_onnx_scope *scope, const char *name, const ts_onnx_slot **out);
 
 /* With NULL, the value is lost. */

@@ -29,7 +29,7 @@ static ts_status activation_steps(const ts_onnx_node *n, const char *name, int *
             return TS_OK;
         }
     }
-    return TS_FAIL(n->err, TS_EINPUT, "the activation '%s' is not supported", name);
+    return TS_FAIL(n->err, TS_EUNSUPPORTED, "the activation '%s' is not supported", name);
 }
 
 /* The directions share their ops, so each function costs what the dearer direction's does. */
