@@ -115,6 +115,9 @@ check.test("a file's own formats are its dtype and its quantization_config", fun
     { plain, "fp16 int4/128:20", plain })
   check.equal(formats("mixtral", quantised [["quant_method": "fp8", "weight_block_size": [128, 128] ]]),
     { "fp8 fp8/16384:32", "fp8 fp8/16384:32", plain })
+  check.equal(formats("mixtral", quantised [["quant_method": "fp8",
+    "ignored_layers": ["vision_tower.layers.0.self_attn", "language_model.model.layers.*.mlp"] ]]),
+    { "fp8 fp8", plain, plain })
   check.equal(formats("gpt_oss", quantised [["quant_method": "mxfp4"]]), { plain, "fp16 mxfp4", plain })
   check.fails(function() small("llama", quantised [["quant_method": "hqq"]]) end,
     "'quantization_config.quant_method' is \"hqq\"", "--weights")

@@ -41,7 +41,7 @@ return function(options)
       x = g:add(g:reshape(y, x.shape), x)
     end
     g:assume "only the last position of each sequence gets logits"
-    g:assume(("the i-th busiest expert's share of the tokens falls as i^-%g; --skew sets that"):format(options.skew or 0))
+    g:assume(("the i-th busiest expert's share falls as i^-%g; --skew sets that"):format(options.skew or 0))
     return g:matmul(g:rms_norm(g:slice(x, 1, { start = -1 })), g:weight("head", { WIDTH, VOCABULARY }))
   end)
 end

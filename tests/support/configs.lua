@@ -22,8 +22,8 @@ end
 ---@return ts.Graph
 function configs.small(model_type, more, options)
   return configs.load(([[{"model_type": "%s", "hidden_size": 64, "num_attention_heads": 4, "num_key_value_heads": 2,
-    "intermediate_size": 96, "num_hidden_layers": 2, "vocab_size": 100%s}]]):format(model_type, more and "," .. more or ""),
-    options)
+    "intermediate_size": 96, "num_hidden_layers": 2, "vocab_size": 100%s}]])
+    :format(model_type, more and "," .. more or ""), options)
 end
 
 ---@param graph ts.Graph

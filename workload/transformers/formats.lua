@@ -40,8 +40,8 @@ local METHODS = {
 ---@param name string
 ---@return string
 local function pattern(name)
-  local parts = name:gsub("^.-(layers%.)", "%1"):gsub("^model%.", ""):gsub("[^%w*]", "%%%0"):gsub("%*+", "[^.]*", 4)
-  return "%." .. parts .. "%."
+  name = name:gsub("^model%.", ""):gsub("^language_model%.", ""):gsub("^model%.", "")
+  return "%." .. name:gsub("[^%w*]", "%%%0"):gsub("%*+", "[^.]*", 4) .. "%."
 end
 
 ---@param c ts.Config
@@ -49,12 +49,13 @@ end
 ---@return ts.ConfigFormats
 return function(c, uses_quantisation)
   local formats = { dtype = "bf16", skipped = {} }
+  local q
   for _, source in ipairs { c:object "text_config", c } do
+    if source:get "quantization_config" then q = source:object "quantization_config" end
     local key = source:either("torch_dtype", "dtype")
     if source:get(key) then formats.dtype = source:choice(key, DTYPES) end
   end
-  if not (uses_quantisation and c:get "quantization_config") then return formats end
-  local q = c:object "quantization_config"
+  if not (uses_quantisation and q) then return formats end
   for key, value in pairs(q:choice("quant_method", METHODS, ADVICE)(q)) do formats[key] = value end
   for _, key in ipairs { "modules_in_block_to_quantize", "dynamic", "lm_head" } do
     if q:is_ignored(key) then q:fail(key, "that is not supported; " .. ADVICE) end

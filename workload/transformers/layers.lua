@@ -27,7 +27,9 @@ function Layers:weight(name, shape) return self.g:weight(name, shape, self.forma
 function Layers:operands(name, shape, x)
   local formats = self.formats
   local is_quantised = formats.weights and (not formats.only_experts or name:find(".experts.", 1, true))
-  for _, pattern in ipairs(formats.skipped) do is_quantised = is_quantised and not ("." .. name .. "."):find(pattern) end
+  for _, pattern in ipairs(formats.skipped) do
+    if ("." .. name .. "."):find(pattern) then is_quantised = false end
+  end
   if not is_quantised then return x, self:weight(name .. ".weight", shape) end
   if formats.inputs then
     self.quantised[x] = self.quantised[x] or self.g:quantize(x, formats.inputs, { name = name .. ".input" })
@@ -137,7 +139,8 @@ function Layers:latent_attention(name, x, latent, window)
     q_name = name .. ".q_b_proj"
   end
   local q = self:to_heads(q_name, source, m.heads, m.head_width)
-  local q_rope = g:rope(self:to_heads(q_name .. ".rope", source, m.heads, latent.rope_width), { name = name .. ".q_rope" })
+  local q_rope = self:to_heads(q_name .. ".rope", source, m.heads, latent.rope_width)
+  q_rope = g:rope(q_rope, { name = name .. ".q_rope" })
   local kv = self:to_heads(name .. ".kv_a_proj_with_mqa", x, 1, latent.kv_rank, m.qkv_bias)
   kv = self:cache(name .. ".kv_cache", self:norm(name .. ".kv_a_layernorm", kv), window)
   local k_rope = self:to_heads(name .. ".kv_a_proj_with_mqa.rope", x, 1, latent.rope_width, m.qkv_bias)
@@ -146,11 +149,13 @@ function Layers:latent_attention(name, x, latent, window)
   if self.is_decode then
     q = self:to_heads(up .. ".k", q, m.heads, latent.kv_rank)
   else
-    k, v = self:to_heads(up .. ".k", kv, m.heads, m.head_width), self:to_heads(up .. ".v", kv, m.heads, latent.value_width)
+    k = self:to_heads(up .. ".k", kv, m.heads, m.head_width)
+    v = self:to_heads(up .. ".v", kv, m.heads, latent.value_width)
     k_rope = g:expand(k_rope, { m.heads, 1, 1 }, { name = name .. ".k_rope_heads" })
   end
-  x = g:attention(g:concat({ q, q_rope }, -1, { name = name .. ".q" }), g:concat({ k, k_rope }, -1, { name = name .. ".k" }),
-    v, { name = name, causal = true, window = window })
+  q = g:concat({ q, q_rope }, -1, { name = name .. ".q" })
+  k = g:concat({ k, k_rope }, -1, { name = name .. ".k" })
+  x = g:attention(q, k, v, { name = name, causal = true, window = window })
   return self.is_decode and self:to_heads(up .. ".v", x, m.heads, latent.value_width) or x
 end
 

@@ -37,7 +37,7 @@ end
 local function read_head(c, kind)
   local class = (c:names "architectures" or {})[1]
   if not class then
-    c:assume("'architectures' is absent, so the model has " .. (kind == "decoder" and "a head for logits" or "a pooler"))
+    c:assume("'architectures' is absent, so the model ends in " .. (kind == "decoder" and "logits" or "a pooler"))
     return heads[kind].CausalLM or heads[kind].Model
   end
   local task = class:match "For(%u%w*)$" or class:find "LMHeadModel$" and "CausalLM"

@@ -21,7 +21,9 @@ end
 local function linear(inputs, outputs) return (inputs + 1.0) * outputs end
 
 ---Two layer norms, attention and an MLP, all with biases.
-local function block(width, mlp) return 4 * width + 4 * linear(width, width) + linear(width, mlp) + linear(mlp, width) end
+local function block(width, mlp)
+  return 4 * width + 4 * linear(width, width) + linear(width, mlp) + linear(mlp, width)
+end
 
 ---@param c ts.Config
 ---@param params number
