@@ -259,7 +259,7 @@ function families.gpt2(c)
     activation_function = "gelu_new" }
   local m = classic(c, { width = c:either("n_embd", "hidden_size"), layers = c:either("n_layer", "num_hidden_layers"),
     heads = c:either("n_head", "num_attention_heads"), activation = "activation_function" })
-  m.mlp, m.vocabulary = c:optional "n_inner" or 4 * m.width, c:size "vocab_size"
+  m.mlp, m.vocabulary = c:optional "n_inner" or (4 * m.width), c:size "vocab_size"
   m.positions = c:size(c:either("n_positions", "max_position_embeddings"))
   return m
 end
