@@ -1,6 +1,6 @@
 /* The work and the traffic of ONNX ops that are lowered to several, and the folding of shape arithmetic. */
 #include "base/checked.h"
-#include "tests/support/onnx_writer.h"
+#include "tests/support/onnx_loading.h"
 #include "tests/support/test.h"
 #include "workload/counts.h"
 #include "workload/onnx/onnx.h"
@@ -39,29 +39,9 @@ static const char *costs(void) {
     return text;
 }
 
-/* Operands are between spaces: "2,3" is an int8 input, "i2,3" an int32 one, "w2,3" a weight, "=2,3" a list of
- * numbers and "-" absent. */
-static void add_node(onnx_writer *file, const char *type, const char *operands, const char *outputs,
-                     const char *attributes) {
-    const char *names = "";
-    for (int i = 0, length = 0; *operands; i++, operands += length + (operands[length] == ' ')) {
-        length = (int)strcspn(operands, " ");
-        const char *text = test_format("%.*s", length, operands);
-        const char *name = *text == '-' ? "" : test_format("operand%d", i);
-        if (*text == '=')
-            onnx_integers(file, name, text + 1);
-        else if (*text == 'w')
-            onnx_weight(file, name, ONNX_INT8, text + 1);
-        else if (*name)
-            onnx_input(file, name, *text == 'i' ? ONNX_INT32 : ONNX_INT8, text + (*text == 'i'));
-        names = test_format("%s%s%s", names, i ? "," : "", name);
-    }
-    onnx_node(file, type, names, outputs, attributes);
-}
-
 static void load_node(const char *type, const char *operands, const char *outputs, const char *attributes) {
     onnx_writer file = {.opset = 21};
-    add_node(&file, type, operands, outputs, attributes);
+    onnx_add_node(&file, type, operands, outputs, attributes);
     load(&file, outputs);
 }
 
@@ -111,7 +91,7 @@ static void the_recurrent_weight_is_read_from_dram_once_in_its_own_format(void *
     (void)state;
     enum { STEPS = 50, INPUT = 16, HIDDEN = 256, WEIGHT_BYTES = 4 * HIDDEN * (INPUT + HIDDEN) / 2 };
     onnx_writer file = {.opset = 21};
-    add_node(&file, "LSTM", "50,1,16 w1,1024,16 w1,1024,256", "y,h", "");
+    onnx_add_node(&file, "LSTM", "50,1,16 w1,1024,16 w1,1024,256", "y,h", "");
     json_t *schedule = test_json(TILESCOUT("tune", onnx_save(&file, "h"), "--chip", "m100", "--weights",
                                            "int4", "--db", test_path("lstm.db"), "--json"));
     assert_in_range(json_integer_value(json_object_get(schedule, "dram_bytes")),
@@ -166,7 +146,7 @@ static void a_scatter_copies_its_data_only_if_something_else_reads_it(void **sta
     (void)state;
     for (int is_shared = 0; is_shared <= 1; is_shared++) {
         onnx_writer file = {.opset = 21};
-        add_node(&file, "Relu", "100", "data", "");
+        onnx_add_node(&file, "Relu", "100", "data", "");
         onnx_input(&file, "indices", ONNX_INT32, "3");
         onnx_input(&file, "updates", ONNX_INT8, "3");
         onnx_node(&file, "ScatterElements", "data,indices,updates", "y", "");
@@ -180,7 +160,7 @@ static void an_optional_output_costs_only_if_it_is_read(void **state) {
     (void)state;
     for (int is_read = 0; is_read <= 1; is_read++) {
         onnx_writer file = {.opset = 21};
-        add_node(&file, "MaxPool", "1,1,8", "y,where", "kernel_shape=[2] strides=[2]");
+        onnx_add_node(&file, "MaxPool", "1,1,8", "y,where", "kernel_shape=[2] strides=[2]");
         load(&file, is_read ? "y,where" : "y");
         assert_string_equal(costs(), is_read ? "max_pool:8:12 indices:24:40" : "max_pool:8:12");
     }
@@ -212,7 +192,7 @@ static void arithmetic_on_shapes_is_followed(void **state) {
     };
     for (int i = 0; i < TS_COUNT_OF(rows); i++) {
         onnx_writer file = {.opset = 21};
-        add_node(&file, rows[i].type, rows[i].operands, rows[i].outputs, rows[i].attributes);
+        onnx_add_node(&file, rows[i].type, rows[i].operands, rows[i].outputs, rows[i].attributes);
         onnx_node(&file, "Cast", "list", "sizes", "to=7");
         onnx_node(&file, "ConstantOfShape", "sizes", "y", "");
         load(&file, "y");
@@ -239,7 +219,7 @@ static void operands_that_do_not_fit_are_refused(void **state) {
     for (int i = 0; i < TS_COUNT_OF(rows); i++) {
         onnx_writer file = {.opset = 21};
         ts_error err;
-        add_node(&file, rows[i][0], rows[i][1], "y", rows[i][2]);
+        onnx_add_node(&file, rows[i][0], rows[i][1], "y", rows[i][2]);
         assert_int_not_equal(try_load(&file, "y", &err), TS_OK);
         assert_contains(err.message, "node 'y_node'");
         assert_contains(err.message, rows[i][3]);

@@ -52,3 +52,21 @@ const char *onnx_one_node(const char *type, const char *x, const char *w, const 
     onnx_node(&file, type, w ? "x,w" : "x", "y", attributes);
     return onnx_save(&file, "y");
 }
+
+void onnx_add_node(onnx_writer *file, const char *type, const char *operands, const char *outputs,
+                   const char *attributes) {
+    const char *names = "";
+    for (int i = 0, length = 0; *operands; i++, operands += length + (operands[length] == ' ')) {
+        length = (int)strcspn(operands, " ");
+        const char *text = test_format("%.*s", length, operands);
+        const char *name = *text == '-' ? "" : test_format("operand%d", i);
+        if (*text == '=')
+            onnx_integers(file, name, text + 1);
+        else if (*text == 'w')
+            onnx_weight(file, name, ONNX_INT8, text + 1);
+        else if (*name)
+            onnx_input(file, name, *text == 'i' ? ONNX_INT32 : ONNX_INT8, text + (*text == 'i'));
+        names = test_format("%s%s%s", names, i ? "," : "", name);
+    }
+    onnx_node(file, type, names, outputs, attributes);
+}

@@ -17,5 +17,9 @@ const char *onnx_shape(const char *name);
 const char *onnx_outline(void);
 /* A node of an input and, unless `w` is NULL, a weight. */
 const char *onnx_one_node(const char *type, const char *x, const char *w, const char *attributes);
+/* Operands are between spaces: "2,3" is an int8 input, "i2,3" an int32 one, "w2,3" a weight, "=2,3" a list of
+ * numbers and "-" absent. */
+void onnx_add_node(onnx_writer *file, const char *type, const char *operands, const char *outputs,
+                   const char *attributes);
 
 #endif

@@ -29,6 +29,7 @@ extern const ts_onnx_op ts_onnx_constant_ops[], ts_onnx_elementwise_ops[], ts_on
     ts_onnx_matrix_ops[], ts_onnx_quantised_ops[], ts_onnx_reduction_ops[], ts_onnx_window_ops[];
 extern const ts_onnx_op ts_onnx_indexed_ops[], ts_onnx_pattern_ops[], ts_onnx_recurrent_ops[],
     ts_onnx_sampling_ops[];
+extern const ts_onnx_op ts_onnx_attention_ops[], ts_onnx_transformer_ops[];
 
 /* NULL if the op is not supported. */
 const ts_onnx_op *ts_onnx_find_op(const Onnx__Node *node);

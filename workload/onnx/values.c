@@ -3,6 +3,7 @@
 #include "base/checked.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -21,11 +22,11 @@ static const data_type_info data_types[] = {
     [6] = {true, TS_INT32, 4, true},   /* INT32 */
     [7] = {true, TS_INT64, 8, true},   /* INT64 */
     [9] = {true, TS_BOOL, 1, false},   /* BOOL */
-    [10] = {true, TS_FP16, 0, true},   /* FLOAT16 */
+    [10] = {true, TS_FP16, 2, true},   /* FLOAT16 */
     [11] = {true, TS_FP64, 8, true},   /* DOUBLE */
     [12] = {true, TS_INT32, 0, false}, /* UINT32 */
     [13] = {true, TS_INT64, 0, false}, /* UINT64 */
-    [16] = {true, TS_BF16, 0, true},   /* BFLOAT16 */
+    [16] = {true, TS_BF16, 2, true},   /* BFLOAT16 */
     [17] = {true, TS_FP8, 0, true},    /* FLOAT8E4M3FN */
     [18] = {true, TS_FP8, 0, true},    /* FLOAT8E4M3FNUZ */
     [19] = {true, TS_FP8, 0, true},    /* FLOAT8E5M2 */
@@ -53,6 +54,23 @@ ts_status ts_onnx_constant(ts_builder *b, const char *name, ts_shape shape, ts_e
     return ts_builder_tensor(b, name, TS_ROLE_WEIGHT, shape, (ts_format){.element = element}, &out->tensor);
 }
 
+/* Decodes an fp16 or a bf16. */
+static ts_onnx_number half_number(ts_element element, uint16_t bits) {
+    int fraction_bits = ts_elements[element].precision_bits - 1;
+    int top = (1 << ts_elements[element].exponent_bits) - 1;
+    int exponent = bits >> fraction_bits & top;
+    int fraction = bits & ((1 << fraction_bits) - 1);
+    double size = exponent ? ldexp(fraction + (1 << fraction_bits), exponent - top / 2 - fraction_bits)
+                           : ldexp(fraction, 1 - top / 2 - fraction_bits);
+    if (exponent == top)
+        size = fraction ? NAN : INFINITY;
+    return (ts_onnx_number){.real = bits > INT16_MAX ? -size : size};
+}
+
+static bool is_half(ts_element element) {
+    return element == TS_FP16 || element == TS_BF16;
+}
+
 static ts_onnx_number raw_number(const data_type_info *type, const uint8_t *bytes) {
     uint64_t bits = type->is_signed && bytes[type->raw_bytes - 1] >= 0x80 ? UINT64_MAX : 0;
     for (int i = type->raw_bytes - 1; i >= 0; i--)
@@ -65,6 +83,8 @@ static ts_onnx_number raw_number(const data_type_info *type, const uint8_t *byte
         uint64_t bits;
         double real;
     } wide = {bits};
+    if (is_half(type->element))
+        return half_number(type->element, (uint16_t)bits);
     if (ts_elements[type->element].is_float)
         return (ts_onnx_number){.real = type->element == TS_FP32 ? narrow.real : wide.real};
     return ts_onnx_integer((int64_t)bits);
@@ -80,6 +100,8 @@ static bool read_number(const Onnx__Tensor *tensor, size_t count, size_t i, ts_o
         *out = (ts_onnx_number){.real = tensor->float_data[i]};
     else if (type->element == TS_FP64 && tensor->n_double_data == count)
         *out = (ts_onnx_number){.real = tensor->double_data[i]};
+    else if (is_half(type->element) && tensor->n_int32_data == count)
+        *out = half_number(type->element, (uint16_t)tensor->int32_data[i]);
     else if (type->element == TS_INT64 && tensor->n_int64_data == count)
         *out = ts_onnx_integer(tensor->int64_data[i]);
     else if (!ts_elements[type->element].is_float && type->element != TS_INT64 &&

@@ -88,16 +88,17 @@ static ts_status build_product(ts_builder *b, const char *type, int rows, int sh
 static ts_status build_softmax(ts_builder *b, int scores, const ts_attention *options, ts_band band,
                                int *out) {
     ts_shape shape = ts_builder_shape(b, scores);
-    bool has_mask = options->mask != TS_NO_TENSOR;
+    const int masks[] = {options->mask, options->bias};
     ts_draft draft = {.op = {.type = "softmax",
                              .kind = TS_OP_SCAN,
                              .coupled = 1U << FEATURES,
-                             .steps = ts_attention_softmax_steps(has_mask, options->has_softcap),
                              .band = band_over(band, POSITIONS, FEATURES)}};
     ts_draft_pointwise(&draft, shape);
     TS_TRY(ts_draft_operand(b, &draft, scores, 0));
-    if (has_mask)
-        TS_TRY(ts_draft_operand(b, &draft, options->mask, shape.rank - b->tensors[options->mask].rank));
+    for (int i = 0; i < TS_COUNT_OF(masks); i++)
+        if (masks[i] != TS_NO_TENSOR)
+            TS_TRY(ts_draft_operand(b, &draft, masks[i], shape.rank - b->tensors[masks[i]].rank));
+    draft.op.steps = ts_attention_softmax_steps(draft.op.input_count - 1, options->has_softcap);
     return ts_builder_op(b, &draft, shape, out);
 }
 

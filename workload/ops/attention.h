@@ -5,7 +5,7 @@
 #include "workload/ops/ops.h"
 
 typedef struct {
-    int mask;           /* optional: a mask or a bias that broadcasts to [batch, heads, queries, keys] */
+    int mask, bias;     /* optional; each broadcasts to [batch, heads, queries, keys] */
     bool is_causal;     /* a query sees no later key */
     int64_t window;     /* a query sees only keys less than this far from it; 0 for all */
     int64_t later_keys; /* keys after the last query's position; 0 if the queries are the last positions */

@@ -103,7 +103,8 @@
 ---@class ts.AttentionOptions: ts.OpOptions
 ---@field causal? boolean The queries are the last positions, and see no later key.
 ---@field window? integer A query sees only keys less than this far from it.
----@field mask? ts.Tensor A mask or a bias that broadcasts to [batch, heads, queries, keys].
+---@field mask? ts.Tensor Broadcasts to [batch, heads, queries, keys].
+---@field bias? ts.Tensor Likewise.
 ---@field softcap? number
 
 ---@class ts.RopeOptions: ts.OpOptions

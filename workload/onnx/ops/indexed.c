@@ -31,9 +31,31 @@ static ts_status read_axis(ts_onnx_node *n, int64_t fallback, int *axis) {
     return ts_shape_axis(ts_onnx_input_shape(n, 0).rank, ts_onnx_int(n, "axis", fallback), axis, n->err);
 }
 
+/* One constant index picks a slice, which need not be copied. */
+static ts_status pick_slice(ts_onnx_node *n, int axis, int64_t index) {
+    ts_shape table = ts_onnx_input_shape(n, 0);
+    ts_shape shape = {0};
+    ts_range ranges[TS_MAX_RANK];
+    for (int a = 0; a < table.rank; a++) {
+        ranges[a] = (ts_range){a == axis ? index : 0, a == axis ? 1 : table.sizes[a], 1};
+        if (a != axis || ts_onnx_input_shape(n, 1).rank == 1)
+            shape.sizes[shape.rank++] = ranges[a].count;
+    }
+    TS_TRY(ts_build_slice(n->b, ts_onnx_input(n, 0), ranges, ts_onnx_result(n)));
+    return ts_build_reshape(n->b, "reshape", *ts_onnx_result(n), shape, ts_onnx_result(n));
+}
+
 static ts_status gather(ts_onnx_node *n) {
     int axis = 0;
     TS_TRY(read_axis(n, 0, &axis));
+    const ts_tensor *table = &n->b->tensors[ts_onnx_input(n, 0)];
+    const ts_tensor *indices = &n->b->tensors[ts_onnx_input(n, 1)];
+    if (table->role != TS_ROLE_WEIGHT && n->inputs[1].numbers && indices->elements == 1 &&
+        indices->rank <= 1 && !ts_elements[n->inputs[1].element].is_float) {
+        int64_t index = n->inputs[1].numbers->integer;
+        if (index >= -table->shape[axis] && index < table->shape[axis])
+            return pick_slice(n, axis, index < 0 ? index + table->shape[axis] : index);
+    }
     TS_TRY(ts_build_gather(n->b, ts_onnx_input(n, 0), ts_onnx_input(n, 1), axis, ts_onnx_result(n)));
     return ts_onnx_fold(n, compute_gathered, &axis);
 }

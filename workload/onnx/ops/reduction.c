@@ -202,6 +202,8 @@ const ts_onnx_op ts_onnx_reduction_ops[] = {
     {"LogSoftmax", softmax, 1, 1, "log_softmax", NULL},
     {"LayerNormalization", layer_norm, 2, 3, "layer_norm", "epsilon stash_type"},
     {"RMSNormalization", layer_norm, 2, 2, "rms_norm", "epsilon stash_type"},
+    {"SimplifiedLayerNormalization", layer_norm, 2, 2, "rms_norm", "epsilon stash_type"},
+    {"com.microsoft:SimplifiedLayerNormalization", layer_norm, 2, 2, "rms_norm", "epsilon stash_type"},
     {"BatchNormalization", batch_norm, 5, 5, NULL, "epsilon momentum"},
     {"InstanceNormalization", instance_norm, 3, 3, NULL, "epsilon"},
     {"GroupNormalization", group_norm, 3, 3, NULL, "epsilon stash_type"},
