@@ -200,6 +200,18 @@ static void arithmetic_on_shapes_is_followed(void **state) {
     }
 }
 
+static void a_long_running_sum_is_too_much_work_to_follow(void **state) {
+    (void)state;
+    onnx_writer file = {.opset = 21};
+    ts_error err;
+    add_node(&file, "Range", "=0 =60000 =1", "positions", "");
+    onnx_node(&file, "CumSum", "positions,operand0", "sums", "");
+    onnx_node(&file, "Gather", "sums,operand2", "sizes", "");
+    onnx_node(&file, "ConstantOfShape", "sizes", "y", "");
+    assert_int_equal(try_load(&file, "y", &err), TS_EINPUT);
+    assert_contains(err.message, "too large to follow");
+}
+
 static void operands_that_do_not_fit_are_refused(void **state) {
     (void)state;
     static const char *const rows[][4] = {
@@ -234,6 +246,7 @@ int main(void) {
         cmocka_unit_test(a_scatter_copies_its_data_only_if_something_else_reads_it),
         cmocka_unit_test(an_optional_output_costs_only_if_it_is_read),
         cmocka_unit_test(arithmetic_on_shapes_is_followed),
+        cmocka_unit_test(a_long_running_sum_is_too_much_work_to_follow),
         cmocka_unit_test(operands_that_do_not_fit_are_refused),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

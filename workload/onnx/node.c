@@ -187,6 +187,12 @@ bool ts_onnx_wants_output(ts_onnx_node *n, int index, ts_element element) {
 }
 
 ts_status ts_onnx_fold(ts_onnx_node *n, ts_onnx_compute *compute, const void *context) {
+    return ts_onnx_fold_reading(n, n->input_count, compute, context);
+}
+
+ts_status ts_onnx_fold_reading(ts_onnx_node *n, int64_t reads, ts_onnx_compute *compute,
+                               const void *context) {
+    int64_t work = 0;
     const ts_tensor *result = &n->b->tensors[n->outputs[0].tensor];
     for (int i = 0; i < n->input_count; i++) {
         if (n->inputs[i].tensor != TS_NO_TENSOR && !n->inputs[i].numbers) {
@@ -194,13 +200,13 @@ ts_status ts_onnx_fold(ts_onnx_node *n, ts_onnx_compute *compute, const void *co
             return TS_OK;
         }
     }
-    if (result->elements > n->folding->most_elements ||
-        result->elements * n->input_count > n->folding->work_left) {
+    if (result->elements > n->folding->most_elements || !ts_mul(result->elements, reads, &work) ||
+        work > n->folding->work_left) {
         n->folding->has_passed_over = true;
         n->outputs[0].absent = "they come from constants that are too large to follow";
         return TS_OK;
     }
-    n->folding->work_left -= result->elements * n->input_count;
+    n->folding->work_left -= work;
     ts_onnx_number *numbers = TS_NEW(&n->b->arena, ts_onnx_number, result->elements);
     if (!numbers)
         return TS_NO_MEMORY(n->err);

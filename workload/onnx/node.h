@@ -117,6 +117,8 @@ bool ts_onnx_wants_output(ts_onnx_node *n, int index, ts_element element);
 typedef bool ts_onnx_compute(const ts_onnx_node *n, const int64_t *position, const void *context,
                              ts_onnx_number *out);
 ts_status ts_onnx_fold(ts_onnx_node *n, ts_onnx_compute *compute, const void *context);
+/* The same where each position reads up to `reads` numbers, and not one of each input. */
+ts_status ts_onnx_fold_reading(ts_onnx_node *n, int64_t reads, ts_onnx_compute *compute, const void *context);
 /* For an output with the first input's numbers, in the same order. */
 void ts_onnx_pass_numbers(ts_onnx_node *n);
 /* A known input's number at the last axes of a position of `rank` axes, with broadcasting. */

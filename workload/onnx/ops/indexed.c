@@ -158,7 +158,7 @@ static ts_status scatter_nd(ts_onnx_node *n) {
     TS_TRY(scatter(n, &selection, &options));
     if (options.function || ts_onnx_input_shape(n, 0).rank != 1)
         return TS_OK;
-    return ts_onnx_fold(n, compute_scattered_list, NULL);
+    return ts_onnx_fold_reading(n, n->b->tensors[ts_onnx_input(n, 2)].elements, compute_scattered_list, NULL);
 }
 
 /* The update of a cache, which is meant to be done in place. */

@@ -1,12 +1,12 @@
 /* Reductions, running sums, softmax and norms. */
+#include "base/checked.h"
 #include "workload/onnx/node.h"
 #include "workload/onnx/ops/arithmetic.h"
 #include "workload/ops/ranking.h"
 
 #include <string.h>
 
-/* Combines the first input's numbers in a box that is not empty. False for a function that is not followed.
- */
+/* Combines the first input's numbers in a box that is not empty. */
 static bool combine_box(const ts_onnx_node *n, const char *reduction, const int64_t *first,
                         const int64_t *end, ts_onnx_number *out) {
     const char *function = strcmp(reduction, "sum") == 0    ? "add"
@@ -61,7 +61,9 @@ static ts_status reduce(ts_onnx_node *n) {
         return TS_NO_MEMORY(n->err);
     TS_TRY(ts_build_reduce(n->b, type, n->op->function, ts_onnx_input(n, 0), mask,
                            ts_onnx_int(n, "keepdims", 1) != 0, ts_onnx_result(n)));
-    return ts_onnx_fold(n, compute_reduced, &mask);
+    int64_t reads =
+        n->b->tensors[ts_onnx_input(n, 0)].elements / ts_max(n->b->tensors[*ts_onnx_result(n)].elements, 1);
+    return ts_onnx_fold_reading(n, reads, compute_reduced, &mask);
 }
 
 static ts_status arg_reduce(ts_onnx_node *n) {
@@ -118,7 +120,7 @@ static ts_status cumulative(ts_onnx_node *n) {
     TS_TRY(ts_onnx_scalar(n, 1, &axis));
     TS_TRY(ts_shape_axis(ts_onnx_input_shape(n, 0).rank, axis.integer, &run.axis, n->err));
     TS_TRY(scan_axes(n, n->op->function, 1U << run.axis));
-    return ts_onnx_fold(n, compute_running, &run);
+    return ts_onnx_fold_reading(n, ts_onnx_input_shape(n, 0).sizes[run.axis], compute_running, &run);
 }
 
 static ts_status lp_norm(ts_onnx_node *n) {
