@@ -39,9 +39,9 @@ end)
 
 check.test("bert_base takes as many tokens as it has positions", function()
   local tokens, width = 512, 768
-  check.equal(ts.load("bert_base", { dim = { sequence = tokens } }).macs,
+  check.equal(ts.load("bert_base", { tokens = tokens }).macs,
     12 * tokens * width * (12 * width + 2 * tokens) + width * width)
-  check.fails(function() ts.load("bert_base", { dim = { sequence = 513 } }) end, "1 to 512 tokens")
+  check.fails(function() ts.load("bert_base", { tokens = 513 }) end, "1 to 512 tokens")
 end)
 
 check.test("deformable attention has the MACs of transformers' module, and gathers four taps a sample", function()

@@ -212,7 +212,7 @@ static void unclear_names_go_by_position_with_a_warning(void **state) {
     (void)state;
     check_loads("Layer,IFMAP Width,IFMAP Width,Filter Height,Filter Width,Channels,Num "
                 "Filter,Strides\nc,12,5,6,1,1,1,1",
-                7 * 5 * 6LL, "line 1: column 2 (IFMAP Width) is read as the IFMAP height, by its position");
+                7LL * 5 * 6, "line 1: column 2 (IFMAP Width) is read as the IFMAP height, by its position");
     check_loads("Layer,IFMAP Height,IFMAP Width,Filter Height,Filter Width,Channels,Num Filter,Padding\n" C1,
                 21600, "line 1: column 8 (Padding) is read as the strides");
 }

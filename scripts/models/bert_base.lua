@@ -7,7 +7,7 @@ local VOCABULARY, POSITIONS, WIDTH, HEADS, DEPTH = 30522, 512, 768, 12, 12
 ---@param options ts.ModelSizes
 ---@return ts.Graph
 return function(options)
-  local batch, tokens = options.batch or 1, options.dim.sequence or 128
+  local batch, tokens = options.batch or 1, options.tokens or 128
   if tokens < 1 or tokens > POSITIONS then error(("bert_base takes 1 to %d tokens"):format(POSITIONS)) end
   return ts.graph("bert_base", function(g)
     local function embed(name, rows)
