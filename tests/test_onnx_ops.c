@@ -204,7 +204,7 @@ static void a_long_running_sum_is_too_much_work_to_follow(void **state) {
     (void)state;
     onnx_writer file = {.opset = 21};
     ts_error err;
-    add_node(&file, "Range", "=0 =60000 =1", "positions", "");
+    onnx_add_node(&file, "Range", "=0 =60000 =1", "positions", "");
     onnx_node(&file, "CumSum", "positions,operand0", "sums", "");
     onnx_node(&file, "Gather", "sums,operand2", "sizes", "");
     onnx_node(&file, "ConstantOfShape", "sizes", "y", "");

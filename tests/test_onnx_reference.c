@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* Raise it as ops are added. */
-enum { LEAST_OP_CASES_LOADED = 1081 };
+enum { LEAST_OP_CASES_LOADED = 1151 };
 
 static const ts_model_sizes no_sizes;
 
