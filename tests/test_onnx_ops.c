@@ -6,6 +6,7 @@
 #include "workload/onnx/onnx.h"
 #include "workload/shape.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static const ts_model_sizes no_sizes;
@@ -33,9 +34,8 @@ static const char *costs(void) {
     const char *text = "";
     for (const ts_op *op = graph.ops; op < graph.ops + graph.op_count; op++)
         if (op->kind != TS_OP_VIEW)
-            text = test_format("%s%s%s:%lld:%lld", text, *text ? " " : "", op->type,
-                               (long long)(op->macs + ts_op_vector_ops(op)),
-                               (long long)ts_op_min_bytes(&graph, op));
+            text = test_format("%s%s%s:%" PRId64 ":%" PRId64, text, *text ? " " : "", op->type,
+                               op->macs + ts_op_vector_ops(op), ts_op_min_bytes(&graph, op));
     return text;
 }
 
