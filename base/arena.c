@@ -22,6 +22,7 @@ enum { FIRST_CAPACITY = 4 };
 
 struct ts_arena_block {
     ts_arena_block *older;
+    void *adopted;
     size_t used, size;
     alignas(max_align_t) unsigned char bytes[];
 };
@@ -73,9 +74,19 @@ void *ts_arena_grow(ts_arena *arena, void *items, size_t count, size_t item_size
     return larger ? memcpy(larger, items, count * item_size) : NULL;
 }
 
+bool ts_arena_adopt(ts_arena *arena, void *memory) {
+    ts_arena_block *block = malloc(sizeof *block);
+    if (block) {
+        *block = (ts_arena_block){.older = arena->newest, .adopted = memory};
+        arena->newest = block;
+    }
+    return block != NULL;
+}
+
 void ts_arena_free(ts_arena *arena) {
     while (arena->newest) {
         ts_arena_block *older = arena->newest->older;
+        free(arena->newest->adopted);
         free(arena->newest);
         arena->newest = older;
     }

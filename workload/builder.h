@@ -44,7 +44,7 @@ ts_status ts_builder_output(ts_builder *b, int tensor, const char *name);
 /* Notes an op of the model that is left out, which makes the graph partial. */
 ts_status ts_builder_skip(ts_builder *b, ts_skipped_op op);
 
-/* Writes a valid graph that shares nothing with the builder. Weights that no op reads are left out, and
+/* Writes a valid graph, which takes over the builder's arena. Weights that no op reads are left out, and
  * ops are rewritten as rewrite/rewrite.h says, so the builder can then only be freed. */
 ts_status ts_builder_finish(ts_builder *b, const char *name, ts_graph *out);
 void ts_builder_free(ts_builder *b);

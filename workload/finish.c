@@ -4,6 +4,8 @@
 #include "workload/names.h"
 #include "workload/rewrite/rewrite.h"
 
+#include <stdlib.h>
+
 static bool is_folded(const ts_builder *b, const ts_op *op) {
     return b->tensors[op->output.tensor].role == TS_ROLE_WEIGHT;
 }
@@ -53,25 +55,31 @@ static bool copy_tensors(const ts_builder *b, int *index_of, ts_graph *graph) {
     return true;
 }
 
-static bool copy_ops(const ts_builder *b, const int *index_of, ts_graph *graph) {
+/* Ops and their accesses are most of a graph's memory, so the graph takes them over where they are. */
+static bool take_ops(ts_builder *b, const int *index_of, ts_graph *graph) {
     int count = 0;
-    for (int o = 0; o < b->op_count; o++)
-        count += !is_folded(b, &b->ops[o]);
-    graph->ops = TS_NEW(&graph->arena, ts_op, count);
-    for (int o = 0; graph->ops && o < b->op_count; o++) {
+    for (int o = 0; o < b->op_count; o++) {
         if (is_folded(b, &b->ops[o]))
             continue;
-        ts_op *op = &graph->ops[graph->op_count++];
+        ts_op *op = &b->ops[count++];
         *op = b->ops[o];
         op->type = ts_name_copy(&graph->arena, op->type);
-        op->inputs = ts_arena_copy(&graph->arena, op->inputs, (size_t)op->input_count, sizeof *op->inputs);
-        if (!op->type || !op->inputs)
+        if (!op->type)
             return false;
         for (int i = 0; i < op->input_count; i++)
             op->inputs[i].tensor = index_of[op->inputs[i].tensor];
         op->output.tensor = index_of[op->output.tensor];
     }
-    return graph->ops != NULL;
+    ts_op *fitted = realloc(b->ops, (size_t)ts_max(count, 1) * sizeof *fitted);
+    if (fitted)
+        b->ops = fitted;
+    if (!fitted || !ts_arena_adopt(&graph->arena, fitted))
+        return false;
+    graph->ops = fitted;
+    graph->op_count = count;
+    b->ops = NULL;
+    b->op_count = 0;
+    return true;
 }
 
 static bool copy_skipped(const ts_builder *b, ts_graph *graph) {
@@ -127,18 +135,20 @@ static bool name_parts(ts_graph *graph, ts_arena *scratch) {
     return make_unique(names, graph->op_count, &graph->arena, scratch);
 }
 
-static ts_status write_graph(const ts_builder *b, const char *name, ts_arena *scratch, ts_graph *graph) {
+static ts_status write_graph(ts_builder *b, const char *name, ts_arena *scratch, ts_graph *graph) {
+    graph->arena = b->arena;
+    b->arena = (ts_arena){0};
+    graph->params = b->about.outside_params;
+    TS_TRY(count_params(b, scratch, &graph->params));
     int *index_of = TS_NEW(scratch, int, b->tensor_count);
     graph->name = ts_name_copy(&graph->arena, name);
-    if (!index_of || !graph->name || !copy_tensors(b, index_of, graph) || !copy_ops(b, index_of, graph) ||
+    if (!index_of || !graph->name || !copy_tensors(b, index_of, graph) || !take_ops(b, index_of, graph) ||
         !copy_skipped(b, graph) || !name_parts(graph, scratch))
         return TS_NO_MEMORY(b->err);
     graph->about = b->about;
     graph->about.notes = b->about.notes ? ts_arena_printf(&graph->arena, "%s", b->about.notes) : NULL;
     if (b->about.notes && !graph->about.notes)
         return TS_NO_MEMORY(b->err);
-    graph->params = b->about.outside_params;
-    TS_TRY(count_params(b, scratch, &graph->params));
     return ts_graph_validate(graph, b->err);
 }
 

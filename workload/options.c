@@ -3,6 +3,9 @@
 #include "workload/builder.h"
 #include "workload/ops/drafts.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 typedef enum { USE_DATA, USE_MATRIX, USE_INDEX, USE_CACHE } tensor_use;
 
 static tensor_use use_of_input(const ts_graph *graph, const ts_op *op, const ts_access *input,
@@ -115,14 +118,15 @@ static ts_status copy_ops(ts_builder *b, const ts_graph *graph) {
 static ts_status reformat(ts_builder *b, const ts_graph *graph, const ts_model_formats *formats,
                           ts_graph *out) {
     tensor_use *uses = TS_NEW(&b->arena, tensor_use, graph->tensor_count);
-    b->tensors = ts_arena_copy(&b->arena, graph->tensors, (size_t)graph->tensor_count, sizeof *b->tensors);
+    b->tensors = calloc((size_t)graph->tensor_count + 1, sizeof *b->tensors);
     b->tensor_count = graph->tensor_count;
     b->skipped = graph->skipped;
     b->skipped_count = graph->skipped_count;
-    b->ops = TS_NEW(&b->arena, ts_op, graph->op_count);
+    b->ops = calloc((size_t)graph->op_count + 1, sizeof *b->ops);
     if (!uses || !b->tensors || !b->ops)
         return TS_NO_MEMORY(b->err);
     b->about = graph->about;
+    memcpy(b->tensors, graph->tensors, (size_t)graph->tensor_count * sizeof *b->tensors);
     find_uses(graph, uses);
     if (!find_caches(graph, uses) && formats->has_kv)
         return TS_FAIL(b->err, TS_EINPUT, "'kv' is given, but the model has no KV cache");
@@ -135,8 +139,8 @@ static ts_status reformat(ts_builder *b, const ts_graph *graph, const ts_model_f
 
 ts_status ts_graph_reformat(const ts_graph *graph, const ts_model_formats *formats, ts_graph *out,
                             ts_error *err) {
-    ts_builder b = {.err = err}; /* its arrays never grow, so they are in its arena */
+    ts_builder b = {.err = err};
     ts_status status = reformat(&b, graph, formats, out);
-    ts_arena_free(&b.arena);
+    ts_builder_free(&b);
     return status;
 }

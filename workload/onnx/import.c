@@ -87,7 +87,7 @@ static ts_status read_graph(ts_onnx_importer *im, ts_onnx_scope *scope, const ts
 /* Takes an importer that has its settings and nothing else. Only its builder is left to free. */
 static ts_status fill_builder(ts_onnx_importer *im, const ts_model_sizes *sizes) {
     ts_onnx_scope scope = {.err = im->err, .prefix = ""};
-    im->symbols.arena = im->problems.arena = &im->arena;
+    im->symbols.arena = im->folding.arena = im->problems.arena = &im->arena;
     ts_status status = read_graph(im, &scope, sizes);
     ts_onnx_scope_free(&scope);
     ts_arena_free(&im->arena);

@@ -207,7 +207,7 @@ ts_status ts_onnx_fold_reading(ts_onnx_node *n, int64_t reads, ts_onnx_compute *
         return TS_OK;
     }
     n->folding->work_left -= work;
-    ts_onnx_number *numbers = TS_NEW(&n->b->arena, ts_onnx_number, result->elements);
+    ts_onnx_number *numbers = TS_NEW(n->folding->arena, ts_onnx_number, result->elements);
     if (!numbers)
         return TS_NO_MEMORY(n->err);
     int64_t position[TS_MAX_RANK] = {0};

@@ -11,6 +11,7 @@ enum { TS_ONNX_MAX_KNOWN = 256 }; /* elements of a constant whose numbers are al
 /* Larger constants are mostly masks, whose numbers decide nothing. So the importer follows them only on a
  * second walk, if the first both passed one over and lacked some numbers. */
 typedef struct {
+    ts_arena *arena;       /* for the numbers, which the graph does not keep */
     int64_t most_elements; /* of one result */
     int64_t work_left;     /* in the whole walk: elements computed, times their inputs */
     bool has_passed_over, has_lacked;
