@@ -98,6 +98,8 @@ static bool make_unique(const char ***names, int count, ts_arena *arena, ts_aren
         return false;
     bool *is_repeat = TS_NEW(scratch, bool, count);
     for (int i = 0; is_repeat && i < count; i++) {
+        if (i + TS_NAMES_AHEAD < count)
+            ts_names_expect(&last_suffix, *names[i + TS_NAMES_AHEAD]);
         is_repeat[i] = ts_names_find(&last_suffix, *names[i]) != NULL;
         if (!is_repeat[i] && !ts_names_add(&last_suffix, scratch, *names[i], 1))
             return false;

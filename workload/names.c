@@ -24,6 +24,11 @@ int *ts_names_find(const ts_names *names, const char *name) {
     return slot && slot->name ? &slot->value : NULL;
 }
 
+void ts_names_expect(const ts_names *names, const char *name) {
+    if (name && names->capacity)
+        __builtin_prefetch(&names->entries[hash_of(name) & (names->capacity - 1)]);
+}
+
 bool ts_names_reserve(ts_names *names, ts_arena *arena, size_t count) {
     if (count * 2 <= names->capacity)
         return true;

@@ -22,6 +22,11 @@ typedef struct {
 /* The value of `name`, which may be changed until the next `add`; NULL if the name is absent. */
 int *ts_names_find(const ts_names *names, const char *name);
 
+/* Starts to fetch the place of a name that is looked up TS_NAMES_AHEAD turns from now. Without it, a table
+ * that outgrows the cache makes a loop slower than linear. */
+enum { TS_NAMES_AHEAD = 8 };
+void ts_names_expect(const ts_names *names, const char *name);
+
 /* Makes room for `count` names in all. False if memory runs out. */
 bool ts_names_reserve(ts_names *names, ts_arena *arena, size_t count);
 

@@ -213,6 +213,8 @@ static ts_status check_op(checker *c, int index) {
 static ts_status check_tensors(checker *c) {
     int64_t bytes = 0;
     for (int t = 0; t < c->graph->tensor_count; t++) {
+        if (t + TS_NAMES_AHEAD < c->graph->tensor_count)
+            ts_names_expect(&c->tensor_names, c->graph->tensors[t + TS_NAMES_AHEAD].name);
         ts_status status = check_tensor(c, &c->graph->tensors[t]);
         if (status != TS_OK) {
             ts_error_locate(c->err, "tensors[%d]", t);
@@ -229,6 +231,8 @@ static ts_status check_ops(checker *c) {
     ts_graph *graph = c->graph;
     graph->macs = graph->effective_macs = 0;
     for (int o = 0; o < graph->op_count; o++) {
+        if (o + TS_NAMES_AHEAD < graph->op_count)
+            ts_names_expect(&c->op_names, graph->ops[o + TS_NAMES_AHEAD].name);
         ts_status status = check_op(c, o);
         if (status != TS_OK) {
             ts_error_locate(c->err, "ops[%d]", o);
