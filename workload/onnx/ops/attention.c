@@ -146,7 +146,8 @@ static ts_status group_query_attention(ts_onnx_node *n) {
     TS_TRY(x[K] == TS_NO_TENSOR ? unpack_heads(n, x) : split_all_heads(n, "num_heads", "kv_num_heads", x));
     if (ts_onnx_int(n, "do_rotary", 0)) {
         int tables[] = {ts_onnx_input(n, COS), ts_onnx_input(n, SIN)};
-        TS_TRY(ts_onnx_pick_angles(n, ts_onnx_input(n, IDS), ts_onnx_size(n, x[Q], TS_AXIS_POSITIONS), tables));
+        TS_TRY(
+            ts_onnx_pick_angles(n, ts_onnx_input(n, IDS), ts_onnx_size(n, x[Q], TS_AXIS_POSITIONS), tables));
         int64_t pairs = ts_min(ts_onnx_size(n, tables[0], TS_AXIS_FEATURES), INT64_MAX / 2);
         for (int part = Q; part <= K; part++)
             TS_TRY(ts_build_rope(n->b, x[part], tables[0], tables[1], 2 * pairs, &x[part]));
@@ -167,7 +168,8 @@ static ts_status group_query_attention(ts_onnx_node *n) {
     return attend(n, x, &options, ts_onnx_int(n, "qk_output", 0) == AFTER_SOFTMAX);
 }
 
-/* A mask of keys is [batch, keys] or [batch, queries, keys], or starts with a length for each of the batch. */
+/* A mask of keys is [batch, keys] or [batch, queries, keys], or starts with a length for each of the batch.
+ */
 static ts_status attend_with_masks(ts_onnx_node *n, const int *x, int mask_index, int bias_index) {
     ts_attention options = plain_attention();
     options.mask = ts_onnx_input(n, mask_index);
@@ -253,12 +255,13 @@ static ts_status projecting_attention(ts_onnx_node *n) {
     TS_TRY(ts_onnx_integers(n, "qkv_hidden_sizes", TS_ONNX_NO_INPUT, &widths));
     if (ts_onnx_input_shape(n, 0).rank != 3 || ts_onnx_input_shape(n, WEIGHTS).rank != 2 ||
         (widths.is_given && widths.count != PARTS))
-        return TS_FAIL(n->err, TS_EINPUT, "it needs an input of 3 axes, weights of 2, and 3 qkv_hidden_sizes or none");
+        return TS_FAIL(n->err, TS_EINPUT,
+                       "it needs an input of 3 axes, weights of 2, and 3 qkv_hidden_sizes or none");
     TS_TRY(ts_build_matmul(n->b, ts_onnx_input(n, 0), ts_onnx_parameter(n, WEIGHTS),
                            ts_onnx_parameter(n, BIASES), (ts_matmul_options){0}, &x[Q]));
     int64_t third = ts_onnx_size(n, x[Q], 2) / PARTS;
-    TS_TRY(ts_build_split(n->b, x[Q], 2, widths.is_given ? widths.items : (int64_t[]){third, third, third}, PARTS,
-                          x));
+    TS_TRY(ts_build_split(n->b, x[Q], 2, widths.is_given ? widths.items : (int64_t[]){third, third, third},
+                          PARTS, x));
     TS_TRY(split_all_heads(n, "num_heads", "num_heads", x));
     int64_t rotated = ts_onnx_int(n, "rotary_embedding_dim", 0);
     for (int part = Q; part <= K && ts_onnx_int(n, "do_rotary", 0); part++)

@@ -10,7 +10,8 @@ ts_status ts_onnx_split_heads(ts_onnx_node *n, const char *attribute, int64_t he
         return TS_OK;
     if (shape.rank != 3 || heads < 1 || shape.sizes[2] % heads != 0)
         return TS_FAIL(n->err, TS_EINPUT,
-                       "cannot split '%s' %s into %" PRId64 " heads (attribute '%s'): need [batch, positions, "
+                       "cannot split '%s' %s into %" PRId64
+                       " heads (attribute '%s'): need [batch, positions, "
                        "heads x features]",
                        n->b->tensors[*x].name, TS_SHAPE_TEXT(shape), heads, attribute);
     ts_shape split = {TS_HEADS_RANK, {shape.sizes[0], shape.sizes[1], heads, shape.sizes[2] / heads}};
@@ -37,7 +38,8 @@ void ts_onnx_set_output(ts_onnx_node *n, int index, int tensor) {
 ts_status ts_onnx_narrow(ts_onnx_node *n, int axis, int64_t start, int64_t count, int *x) {
     ts_shape shape = ts_builder_shape(n->b, *x);
     if (axis >= shape.rank || start < 0 || count < 0 || count > shape.sizes[axis] - start)
-        return TS_FAIL(n->err, TS_EINPUT, "'%s' %s lacks %" PRId64 " positions from %" PRId64 " on in axis %d",
+        return TS_FAIL(n->err, TS_EINPUT,
+                       "'%s' %s lacks %" PRId64 " positions from %" PRId64 " on in axis %d",
                        n->b->tensors[*x].name, TS_SHAPE_TEXT(shape), count, start, axis);
     if (count == shape.sizes[axis])
         return TS_OK;
@@ -54,7 +56,8 @@ ts_status ts_onnx_pick_angles(ts_onnx_node *n, int ids, int64_t count, int table
             return TS_FAIL(n->err, TS_EINPUT, "it needs cos_cache and sin_cache, each [positions, pairs]");
         ts_shape shape = {TS_HEADS_RANK,
                           {is_picked ? ts_onnx_size(n, ids, 0) : 1, 1, count, ts_onnx_size(n, *table, 1)}};
-        TS_TRY(is_picked ? ts_build_gather(n->b, *table, ids, 0, table) : ts_onnx_narrow(n, 0, 0, count, table));
+        TS_TRY(is_picked ? ts_build_gather(n->b, *table, ids, 0, table)
+                         : ts_onnx_narrow(n, 0, 0, count, table));
         TS_TRY(ts_build_reshape(n->b, "reshape", *table, shape, table));
     }
     return TS_OK;

@@ -37,11 +37,14 @@ static ts_status skip_norm(ts_onnx_node *n) {
 static ts_status embed_layer_norm(ts_onnx_node *n) {
     enum { IDS, SEGMENT_IDS, WORDS, POSITIONS, SEGMENTS, SCALE, SHIFT, MASK, POSITION_IDS };
     ts_shape ids = ts_onnx_input_shape(n, IDS);
-    int rows[] = {ts_onnx_parameter(n, WORDS), ts_onnx_parameter(n, POSITIONS), ts_onnx_parameter(n, SEGMENTS)};
-    const int picks[] = {ts_onnx_input(n, IDS), ts_onnx_input(n, POSITION_IDS), ts_onnx_input(n, SEGMENT_IDS)};
+    int rows[] = {ts_onnx_parameter(n, WORDS), ts_onnx_parameter(n, POSITIONS),
+                  ts_onnx_parameter(n, SEGMENTS)};
+    const int picks[] = {ts_onnx_input(n, IDS), ts_onnx_input(n, POSITION_IDS),
+                         ts_onnx_input(n, SEGMENT_IDS)};
     int count = rows[2] == TS_NO_TENSOR || picks[2] == TS_NO_TENSOR ? 2 : 3;
     if (ids.rank != 2 || rows[0] == TS_NO_TENSOR || rows[1] == TS_NO_TENSOR)
-        return TS_FAIL(n->err, TS_EINPUT, "it needs ids of [batch, positions], and tables of words and positions");
+        return TS_FAIL(n->err, TS_EINPUT,
+                       "it needs ids of [batch, positions], and tables of words and positions");
     ts_onnx_set_type(n, n->inputs[WORDS].element);
     for (int i = 0; i < count; i++)
         TS_TRY(picks[i] == TS_NO_TENSOR ? ts_onnx_narrow(n, 0, 0, ids.sizes[1], &rows[i])
@@ -90,8 +93,8 @@ static ts_status integer_of_bits(const ts_onnx_node *n, int64_t bits, ts_element
     return TS_FAIL(n->err, TS_EINPUT, "attribute 'bits' is %" PRId64 ", need 2, 4 or 8", bits);
 }
 
-/* The weight that input `index` holds packed. Inputs 2 and 3 are its scales and zero points; a zero point that
- * is an integer is as narrow as the weight. */
+/* The weight that input `index` holds packed. Inputs 2 and 3 are its scales and zero points; a zero point
+ * that is an integer is as narrow as the weight. */
 static ts_status unpack_weight(ts_onnx_node *n, int index, ts_shape shape, ts_element element, int64_t block,
                                int *out) {
     enum { SCALES = 2, ZERO_POINTS };
@@ -125,13 +128,13 @@ static ts_status matmul_n_bits(ts_onnx_node *n) {
     TS_TRY(unpack_weight(n, PACKED, shape, element, block, &weight));
     int64_t bytes = ts_ceil_div(block * ts_elements[element].bits, CHAR_BIT);
     const ts_tensor *packed = &n->b->tensors[ts_onnx_input(n, PACKED)];
-    if (!ts_mul(bytes, ts_ceil_div(shape.sizes[0], block), &bytes) || !ts_mul(bytes, shape.sizes[1], &bytes) ||
-        bytes != packed->bytes)
+    if (!ts_mul(bytes, ts_ceil_div(shape.sizes[0], block), &bytes) ||
+        !ts_mul(bytes, shape.sizes[1], &bytes) || bytes != packed->bytes)
         return TS_FAIL(n->err, TS_EINPUT, "'%s' %s does not hold a matrix %s of %s in blocks of %" PRId64,
                        packed->name, TS_SHAPE_TEXT(ts_tensor_shape(packed)), TS_SHAPE_TEXT(shape),
                        ts_elements[element].name, block);
-    return ts_build_matmul(n->b, ts_onnx_input(n, 0), weight, ts_onnx_parameter(n, BIAS), (ts_matmul_options){0},
-                           ts_onnx_result(n));
+    return ts_build_matmul(n->b, ts_onnx_input(n, 0), weight, ts_onnx_parameter(n, BIAS),
+                           (ts_matmul_options){0}, ts_onnx_result(n));
 }
 
 /* A table of bytes holds several elements in each, along its last axis. */
