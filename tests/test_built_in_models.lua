@@ -53,7 +53,7 @@ check.test("deformable attention has the MACs of transformers' module, and gathe
   end)
   local gathered = 0
   for _, op in ipairs(graph.ops) do
-    if op.kind == "gather" then gathered = gathered + graph.tensors[op.output].elements end
+    if op.kind == "gather" then gathered = gathered + graph.tensors[op.output].elements * op.dims.t end
   end
   check.equal(graph.macs, 494796800)
   check.equal(gathered, 300 * 256 * 4 * 4 * 4)

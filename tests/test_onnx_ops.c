@@ -108,11 +108,10 @@ static void ops_do_the_work_and_move_the_bytes_worked_out_by_hand(void **state) 
         {"LSTM", "1,1,3 w1,8,3 w1,8,2 - - 1,1,2 1,1,2", "", "[1,1,1,2]",
          "lstm:24:35 recurrence:16:26 gates:8:24 cell:68:10 state:46:6"},
         /* 6 places, and 4 taps at each for 8 channels. */
-        {"GridSample", "1,8,20,20 1,2,3,2", "", "[1,8,2,3]",
-         "grid_sample:108:24 gather:192:396 interpolate:192:252"},
+        {"GridSample", "1,8,20,20 1,2,3,2", "", "[1,8,2,3]", "grid_sample:108:24 gather:384:252"},
         {"GridSample", "1,8,20,20 1,2,3,2", "mode=nearest", "[1,8,2,3]", "grid_sample:60:24 gather:48:108"},
         {"DeformConv", "1,2,9,9 w5,2,2,2 1,8,1,3", "", "[1,5,1,3]",
-         "deform_conv:216:48 gather:96:216 interpolate:96:144 conv:120:79"},
+         "deform_conv:216:48 gather:192:144 conv:120:79"},
         {"Einsum", "2,3 3,5 5,7", "equation=ij,jk,kl->il", "[2,7]", "einsum:30:31 einsum:70:59"},
         {"Einsum", "2,3 2,5 3,5,7", "equation=bi,bj,ijk->bk", "[2,7]", "einsum:30:46 einsum:210:149"},
         {"Einsum", "4,3,4 3", "equation=iji,j", "[]", "diagonal:12:24 einsum:12:16"},

@@ -93,6 +93,8 @@ check.test("a window limits what decode reads and what prefill needs", function(
   check.equal(keys_read("qwen2", [["sliding_window": 16, "max_window_layers": 1]]), { 128, 128 })
   check.equal(keys_read("qwen2", [["sliding_window": 16, "max_window_layers": 1, "use_sliding_window": true]]),
     { 128, 16 })
+  local step = op(small("mistral", [["sliding_window": 16]], DECODE), "layers.0.self_attn")
+  check.equal({ step.macs, step.effective_macs }, { 64 * 128, 64 * 16 })
   local scores = op(small("mistral", [["sliding_window": 3]], { tokens = 10 }), "layers.0.self_attn")
   check.equal({ scores.macs, scores.effective_macs }, { 64 * 100, 64 * (1 + 2 + 8 * 3) })
 end)

@@ -175,6 +175,8 @@ ts_status ts_op_count(ts_op *op, ts_error *err) {
         return TS_FAIL(err, TS_ERANGE, "its count of vector operations overflows 64 bits");
     op->macs = is_contraction ? op->points : 0;
     op->effective_macs = within_band(op, op->macs, true, true);
+    if (!ts_add(op->macs, op->dropped_macs, &op->macs))
+        return TS_FAIL(err, TS_ERANGE, "its count of MACs overflows 64 bits");
     uint32_t clipped_dims = 0;
     for (int i = 0; i < op->input_count; i++)
         TS_TRY(count_access(op, &op->inputs[i], &clipped_dims, err));

@@ -71,6 +71,7 @@ static void mix_op(uint64_t *hash, const ts_op *op) {
     mix(hash, op->coupled);
     mix(hash, op->steps);
     mix(hash, op->is_cast);
+    mix(hash, op->dropped_macs);
     if (op->band.is_set) {
         mix(hash, op->band.row);
         mix(hash, op->band.column);

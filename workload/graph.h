@@ -62,7 +62,7 @@ typedef enum {
     TS_OP_MAP,         /* each point makes one output element: arithmetic, or a copy that changes layout */
     TS_OP_REDUCTION,   /* points that differ only in dimensions that the output lacks combine */
     TS_OP_SCAN,        /* a map whose points depend on each other along `coupled`: softmax, norms, sums */
-    TS_OP_GATHER,      /* a map with an indirect input */
+    TS_OP_GATHER,      /* a map or a reduction with an indirect input */
     TS_OP_SCATTER,     /* a map with an indirect output */
     TS_OP_VIEW,        /* the output shares its inputs' storage (reshape, slice, concatenation); no dims */
     TS_OP_KIND_COUNT
@@ -93,12 +93,13 @@ typedef struct {
     int steps;        /* operations of one vector lane for each point; 1 for a contraction or a copy */
     bool is_cast;     /* a map that only changes the number format */
     ts_band band;
+    int64_t dropped_macs; /* masked ones that it has no points for: keys that have left a sliding cache */
     int input_count;
     ts_access *inputs;
     ts_access output;
-    int64_t points;                   /* product of the extents; 0 for a view */
-    int64_t macs;                     /* a contraction's points, taps on padding included; else 0 */
-    int64_t effective_macs;           /* without the taps on padding and the points outside the band */
+    int64_t points;         /* product of the extents; 0 for a view */
+    int64_t macs;           /* a contraction's points, taps on padding included, and those dropped */
+    int64_t effective_macs; /* without the taps on padding and the points outside the band */
     const struct ts_formula *formula; /* see builder.h; NULL in a finished graph */
 } ts_op;
 

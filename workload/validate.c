@@ -172,12 +172,14 @@ static const char *broken_rule(const ts_graph *graph, const ts_op *op) {
         return "steps must be 1 or more";
     if (op->kind == TS_OP_CONTRACTION && (op->input_count != 2 || op->steps != 1))
         return "a contraction has two inputs and one step";
+    if (op->dropped_macs < 0 || (op->dropped_macs > 0 && op->kind != TS_OP_CONTRACTION))
+        return "only a contraction has dropped MACs, and never fewer than 0";
     if (op->is_cast &&
         (op->kind != TS_OP_MAP || op->input_count != 1 || !lists_dims_in_order(op, op->inputs)))
         return "a cast is a map of one input, element by element";
-    bool is_pointwise = op->kind == TS_OP_MAP || op->kind == TS_OP_SCAN || op->kind == TS_OP_GATHER;
+    bool is_pointwise = op->kind == TS_OP_MAP || op->kind == TS_OP_SCAN;
     if (is_pointwise && !lists_dims_in_order(op, &op->output))
-        return "the output of a map, scan or gather lists every dim in order, with stride 1";
+        return "the output of a map or a scan lists every dim in order, with stride 1";
     return NULL;
 }
 

@@ -102,7 +102,8 @@ bool ts_work_plan(const ts_chip *chip, int engine, const ts_problem *problem, ts
         out->rereads[o] = (ts_fold){absent, absent, INT64_MAX};
         out->partial_bytes[o] = operand->element_bytes;
     }
-    if (problem->kind == TS_OP_CONTRACTION || problem->kind == TS_OP_REDUCTION)
+    if (problem->kind == TS_OP_CONTRACTION || problem->kind == TS_OP_REDUCTION ||
+        (problem->kind == TS_OP_GATHER && problem->operands[TS_OUTPUT].dims != problem->live))
         out->partial_bytes[TS_OUTPUT] = fmax(out->partial_bytes[TS_OUTPUT], spec->accumulator_bits / 8.0);
     if (spec->kind == TS_ENGINE_MATRIX)
         plan_matrix(spec, problem, out);

@@ -5,6 +5,7 @@
 #include "costmodel/scheduler/residency.h"
 #include "costmodel/scheduler/roofline.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -92,6 +93,7 @@ static ts_status fail_infeasible(planner *p, ts_schedule_set *out, ts_error *err
     ts_catalog *catalog = &p->catalog;
     const ts_stages *stages = catalog->stages;
     const ts_residents none = {0};
+    const ts_level *outermost = &catalog->chip->levels[ts_outermost_memory(catalog->chip)];
     int fullest = 0;
     for (int s = 0; s < stages->stage_count; s++)
         if (stages->stages[s].live_bytes > stages->stages[fullest].live_bytes)
@@ -106,7 +108,11 @@ static ts_status fail_infeasible(planner *p, ts_schedule_set *out, ts_error *err
             status = ts_catalog_probe(catalog, &stages->stages[s], p->pins[s], &placement, &result, err);
         if (status != TS_OK) {
             out->short_bytes = result.short_bytes;
-            ts_error_locate(err, "op '%s'", ts_stage_name(stages->graph, &stages->stages[s]));
+            if (stages->external_bytes / outermost->instances > outermost->memory.size_bytes)
+                ts_error_append(err, "; the weights, inputs and results of '%s' alone take %" PRId64,
+                                stages->graph->name, stages->external_bytes);
+            else
+                ts_error_locate(err, "op '%s'", ts_stage_name(stages->graph, &stages->stages[s]));
             return status;
         }
     }

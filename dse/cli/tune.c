@@ -155,9 +155,10 @@ static double utilisation(const tuning *t) {
          segment < schedule->segments + schedule->segment_count; segment++) {
         int e = segment->mapping.binding.engine;
         const ts_engine *engine = &t->chip.engines[e];
-        double own = (double)t->graph->ops[segment->stage->ops[0]].macs * segment->stage->problem->density;
+        const ts_problem *problem = segment->stage->problem;
+        double own = problem->kind == TS_OP_CONTRACTION ? (double)problem->points * problem->density : 0;
         ts_work work;
-        ts_work_plan(&t->chip, e, segment->stage->problem, &work);
+        ts_work_plan(&t->chip, e, problem, &work);
         macs[e] += own;
         busy[e] += own / ts_engine_peak(engine, work.element);
         main = macs[e] > macs[main] ? e : main;

@@ -94,6 +94,8 @@ static json_t *op_json(const ts_graph *graph, const ts_op *op) {
     }
     if (op->is_cast)
         set(&json, "cast", json_true());
+    if (op->dropped_macs)
+        set(&json, "dropped_macs", json_integer(op->dropped_macs));
     if (op->band.is_set)
         set(&json, "band",
             json_pack("{ss ss sI sI}", "row", op->dims[op->band.row].name, "column",

@@ -220,8 +220,9 @@ static ts_status read_band(reader *r, const json_t *json) {
 }
 
 static ts_status read_op(reader *r, const json_t *json, int index) {
-    static const char *const keys[] = {"name",   "type",   "kind", "dims",           "steps", "cast",
-                                       "inputs", "output", "macs", "effective_macs", "band",  NULL};
+    static const char *const keys[] = {"name", "type",         "kind",   "dims", "steps",
+                                       "cast", "inputs",       "output", "macs", "effective_macs",
+                                       "band", "dropped_macs", NULL};
     ts_op *op = r->op = &r->graph->ops[index];
     int kind = 0;
     TS_TRY(check_object(r, json, keys));
@@ -234,6 +235,8 @@ static ts_status read_op(reader *r, const json_t *json, int index) {
     if (op->kind != TS_OP_VIEW || json_object_get(json, "dims"))
         TS_TRY(get_length(r, json, "dims", TS_MAX_DIMS, &op->dim_count));
     TS_TRY(read_each(r, json, "dims", read_dim));
+    if (json_object_get(json, "dropped_macs"))
+        TS_TRY(get_integer(r, json, "dropped_macs", &op->dropped_macs));
     if (json_object_get(json, "band") && read_band(r, json_object_get(json, "band")) != TS_OK) {
         ts_error_locate(r->err, "band");
         return TS_EINPUT;

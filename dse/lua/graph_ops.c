@@ -131,6 +131,7 @@ static ts_status attention(ts_op_call *call) {
     options.bias = optional_tensor(call, "bias");
     options.is_causal = ts_field_boolean(&call->options, "causal", false);
     options.window = ts_field_integer(&call->options, "window", 1, INT64_MAX, 0);
+    options.dropped_keys = ts_field_integer(&call->options, "dropped_keys", 0, INT64_MAX, 0);
     options.has_softcap = ts_field_number(&call->options, "softcap", 0, DBL_MAX, 0) > 0;
     return ts_build_attention(call->b, q, k, v, &options, NULL, call->results);
 }
@@ -332,7 +333,11 @@ const ts_op_method ts_op_methods[] = {
     {"matmul", matmul, 2, {"format", "bias", "transpose_a", "transpose_b"}, NULL},
     {"gemm", matmul, 2, {"format", "bias", "transpose_a", "transpose_b"}, NULL},
     {"einsum", einsum, TS_ANY_ARGUMENTS, {"format"}, NULL},
-    {"attention", attention, 3, {"format", "causal", "window", "mask", "bias", "softcap"}, NULL},
+    {"attention",
+     attention,
+     3,
+     {"format", "causal", "window", "mask", "bias", "softcap", "dropped_keys"},
+     NULL},
     {"rope", rope, 1, {"format", "cos", "sin", "rotated"}, NULL},
     {"max_pool", pool, 1, {WINDOW, "kernel", "ceil_mode"}, "max"},
     {"avg_pool", pool, 1, {WINDOW, "kernel", "ceil_mode"}, "mean"},

@@ -64,7 +64,7 @@ static void add_axes(ts_draft *draft, ts_access *access, bool has_group, int row
 
 /* Multiplies each head of `rows` by its group's head of `shared`, whose positions are the dim `key_dim`. */
 static ts_status build_product(ts_builder *b, const char *type, int rows, int shared, int key_dim,
-                               ts_band band, int *out) {
+                               ts_band band, int64_t dropped_keys, int *out) {
     static const char *const names[PRODUCT_DIM_COUNT] = {"b", "h", "g", "m", "n", "k"};
     ts_shape shape = ts_builder_shape(b, rows);
     ts_shape other = ts_builder_shape(b, shared);
@@ -76,8 +76,12 @@ static ts_status build_product(ts_builder *b, const char *type, int rows, int sh
                                                 shape.sizes[FEATURES]};
     ts_draft draft = {
         .op = {.type = type, .kind = TS_OP_CONTRACTION, .steps = 1, .band = band_over(band, DIM_M, key_dim)}};
-    for (int d = 0; d < PRODUCT_DIM_COUNT; d++)
+    draft.op.dropped_macs = dropped_keys;
+    for (int d = 0; d < PRODUCT_DIM_COUNT; d++) {
         ts_draft_dim(&draft, names[d], -1, extents[d]);
+        if (d != key_dim && !ts_mul(draft.op.dropped_macs, extents[d], &draft.op.dropped_macs))
+            return TS_FAIL(b->err, TS_ERANGE, "its count of MACs overflows 64 bits");
+    }
     add_axes(&draft, ts_draft_input(&draft, rows), true, DIM_M, DIM_K);
     add_axes(&draft, ts_draft_input(&draft, shared), false, key_dim, key_dim == DIM_N ? DIM_K : DIM_N);
     add_axes(&draft, &draft.op.output, true, DIM_M, DIM_N);
@@ -120,11 +124,11 @@ ts_status ts_build_attention(ts_builder *b, int q, int k, int v, const ts_attent
     int unseen[2];
     scores = scores ? scores : unseen;
     TS_TRY(find_band(options, queries.sizes[POSITIONS], keys.sizes[POSITIONS], &band, b->err));
-    TS_TRY(build_product(b, "scores", q, k, DIM_N, band, &scores[0]));
+    TS_TRY(build_product(b, "scores", q, k, DIM_N, band, options->dropped_keys, &scores[0]));
     TS_TRY(take_type(b, scores[0], q));
     TS_TRY(build_softmax(b, scores[0], options, band, &scores[1]));
     TS_TRY(take_type(b, scores[1], q));
-    TS_TRY(build_product(b, "context", scores[1], v, DIM_K, band, out));
+    TS_TRY(build_product(b, "context", scores[1], v, DIM_K, band, options->dropped_keys, out));
     return b->has_result_element ? TS_OK : take_type(b, *out, q);
 }
 

@@ -5,11 +5,12 @@
 #include "workload/ops/ops.h"
 
 typedef struct {
-    int mask, bias;     /* optional; each broadcasts to [batch, heads, queries, keys] */
-    bool is_causal;     /* a query sees no later key */
-    int64_t window;     /* a query sees only keys less than this far from it; 0 for all */
-    int64_t later_keys; /* keys after the last query's position; 0 if the queries are the last positions */
-    bool has_softcap;   /* scores pass through c * tanh(score / c) */
+    int mask, bias;       /* optional; each broadcasts to [batch, heads, queries, keys] */
+    bool is_causal;       /* a query sees no later key */
+    int64_t window;       /* a query sees only keys less than this far from it; 0 for all */
+    int64_t later_keys;   /* keys after the last query's position; 0 if the queries are the last positions */
+    int64_t dropped_keys; /* earlier ones that a sliding cache no longer holds; they count only in `macs` */
+    bool has_softcap;     /* scores pass through c * tanh(score / c) */
 } ts_attention;
 
 /* The steps of attention's softmax. Scaling the scores is free: it merges with the exponential's own. */

@@ -19,14 +19,13 @@ typedef struct {
 
 enum { DIM_N, DIM_C, DIM_P, DIM_T };
 
-/* Lists the first `rank` dims as its output. */
-static ts_draft sample_draft(const sampling *s, const char *type, int64_t taps, int rank) {
-    ts_draft draft = {.op = {.type = type, .kind = TS_OP_REDUCTION, .steps = 1}};
+static ts_draft sample_draft(const sampling *s, int64_t taps) {
+    ts_draft draft = {.op = {.type = "gather", .steps = 1}};
     ts_draft_dim(&draft, "n", -1, s->images);
     ts_draft_dim(&draft, "c", -1, s->channels);
     ts_draft_dim(&draft, "p", -1, s->points);
     ts_draft_dim(&draft, "t", -1, taps);
-    ts_draft_axes(&draft, &draft.op.output, (int[]){DIM_N, DIM_C, DIM_P, DIM_T}, rank);
+    ts_draft_axes(&draft, &draft.op.output, (int[]){DIM_N, DIM_C, DIM_P}, 3);
     return draft;
 }
 
@@ -43,18 +42,15 @@ static ts_status sample(ts_builder *b, const sampling *s, int x, int places, ts_
     int64_t taps = 1;
     for (int a = 0; a < s->rank; a++)
         taps *= ts_interpolation_taps[s->mode];
-    ts_draft gather = sample_draft(s, "gather", taps, 4);
+    /* One op, so that the taps are weighed as they arrive and are never stored. */
+    ts_draft gather = sample_draft(s, taps);
     gather.keeps_format = true;
     ts_draft_picked_input(&gather, x);
+    gather.inputs[0].rank = 0;
+    ts_draft_axes(&gather, &gather.inputs[0], (int[]){DIM_N, DIM_C, DIM_P, DIM_T}, 4);
+    gather.op.steps += taps > 1;
     read_places(s, &gather, places);
-    if (taps == 1)
-        return ts_builder_op(b, &gather, shape, out);
-    int picked = TS_NO_TENSOR;
-    TS_TRY(ts_builder_op(b, &gather, (ts_shape){4, {s->images, s->channels, s->points, taps}}, &picked));
-    ts_draft sum = sample_draft(s, "interpolate", taps, 3);
-    TS_TRY(ts_draft_operand(b, &sum, picked, 0));
-    read_places(s, &sum, places);
-    return ts_builder_op(b, &sum, shape, out);
+    return ts_builder_op(b, &gather, shape, out);
 }
 
 static ts_status locate(ts_builder *b, const char *type, int coordinates, ts_interpolation mode, int *out) {

@@ -95,13 +95,18 @@ function Layers:norm(name, x) return self.g[self.m.norm or "rms_norm"](self.g, x
 ---@return ts.Tensor
 function Layers:activate(name, x) return self.g[self.m.activation](self.g, x, { name = name }) end
 
+---The earlier positions that a sliding layer's cache no longer holds.
+---@param window? integer
+---@return integer
+function Layers:dropped(window) return window and math.max(0, self.past - (window - 1)) or 0 end
+
 ---The positions that the new tokens attend to. The cache of a sliding layer holds only its window.
 ---@param name string
 ---@param x ts.Tensor
 ---@param window? integer
 ---@return ts.Tensor
 function Layers:cache(name, x, window)
-  return self.g:cache(x, math.min(self.past, (window or math.maxinteger) - 1), { name = name })
+  return self.g:cache(x, self.past - self:dropped(window), { name = name })
 end
 
 ---@param name string
@@ -118,7 +123,8 @@ function Layers:grouped_attention(name, x, window)
     return part ~= ".q" and is_decoder and self:cache(name .. part .. "_cache", y, window) or y
   end
   local q, k, v = project(".q", m.heads), project(".k", m.kv_heads or m.heads), project(".v", m.kv_heads or m.heads)
-  x = g:attention(q, k, v, { name = name, causal = is_decoder, window = window, softcap = m.score_cap })
+  x = g:attention(q, k, v, { name = name, causal = is_decoder, window = window, softcap = m.score_cap,
+    dropped_keys = self:dropped(window) })
   if not m.has_sinks then return x end
   -- A sink adds to the softmax's sum, which rescales each row of the result.
   return g:mul(x, self:weight(name .. ".sinks", { m.heads, 1, 1 }), { name = name .. ".sink" })
@@ -155,7 +161,7 @@ function Layers:latent_attention(name, x, latent, window)
   end
   q = g:concat({ q, q_rope }, -1, { name = name .. ".q" })
   k = g:concat({ k, k_rope }, -1, { name = name .. ".k" })
-  x = g:attention(q, k, v, { name = name, causal = true, window = window })
+  x = g:attention(q, k, v, { name = name, causal = true, window = window, dropped_keys = self:dropped(window) })
   return self.is_decode and self:to_heads(up .. ".v", x, m.heads, latent.value_width) or x
 end
 

@@ -106,6 +106,7 @@
 ---@field mask? ts.Tensor Broadcasts to [batch, heads, queries, keys].
 ---@field bias? ts.Tensor Likewise.
 ---@field softcap? number
+---@field dropped_keys? integer Earlier keys that a sliding cache no longer holds; they count only in `macs`.
 
 ---@class ts.RopeOptions: ts.OpOptions
 ---@field cos? ts.Tensor Broadcasts to the rotated features, or has one entry for each pair.
