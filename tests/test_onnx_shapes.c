@@ -197,6 +197,73 @@ static void an_if_on_sizes_takes_its_branch(void **state) {
     }
 }
 
+static void sequences_are_cut_edited_and_joined(void **state) {
+    (void)state;
+    onnx_writer file = {.opset = 17};
+    onnx_input(&file, "x", ONNX_FLOAT, "2,7,3");
+    onnx_integers(&file, "last", "-1");
+    onnx_integers(&file, "sizes", "1,6");
+    onnx_node(&file, "Constant", "", "three", "value_int=3");
+    onnx_node(&file, "SplitToSequence", "x,three", "threes", "axis=1");
+    onnx_node(&file, "SequenceAt", "threes,last", "rest", "");
+    onnx_node(&file, "SplitToSequence", "x,sizes", "listed", "axis=1 keepdims=0");
+    onnx_node(&file, "SequenceAt", "listed,last", "six", "");
+    onnx_node(&file, "SequenceInsert", "threes,six,last", "longer", "");
+    onnx_node(&file, "SequenceErase", "longer", "shorter", "");
+    onnx_node(&file, "ConcatFromSequence", "shorter", "joined", "axis=1");
+    onnx_node(&file, "SplitToSequence", "x", "rows", "axis=1 keepdims=0");
+    onnx_node(&file, "ConcatFromSequence", "rows", "stacked", "axis=-1 new_axis=1");
+    onnx_node(&file, "SequenceLength", "rows", "seven", "");
+    onnx_node(&file, "SequenceEmpty", "", "none", "dtype=7");
+    onnx_node(&file, "SequenceInsert", "none,seven", "one", "");
+    onnx_node(&file, "SequenceInsert", "one,three", "two", "");
+    onnx_node(&file, "ConcatFromSequence", "two", "shape", "axis=0 new_axis=1");
+    onnx_node(&file, "Expand", "rest,shape", "spread", "");
+    onnx_load(onnx_save(&file, "rest,six,joined,stacked,spread"), &no_sizes);
+    assert_string_equal(onnx_shape("rest"), "[2,1,3]");
+    assert_string_equal(onnx_shape("six"), "[2,6,3]");
+    assert_string_equal(onnx_shape("joined"), "[2,12,3]");
+    assert_string_equal(onnx_shape("stacked"), "[2,3,7]");
+    assert_string_equal(onnx_shape("spread"), "[2,7,3]");
+}
+
+static void a_sequence_is_never_taken_for_a_tensor(void **state) {
+    (void)state;
+    static const struct {
+        const char *type, *inputs, *message;
+    } cases[] = {
+        {"Relu", "pair", "'pair' is a sequence"},
+        {"SequenceAt", "x,two", "'x' is not a sequence"},
+        {"SequenceAt", "pair,two", "position 2 is outside a sequence of 2"},
+        {"SequenceErase", "pair", "output 'y' is a sequence"},
+        {"SplitToSequence", "x", "at most 1024"},
+    };
+    for (int i = 0; i < TS_COUNT_OF(cases); i++) {
+        onnx_writer file = {.opset = 17};
+        onnx_input(&file, "x", ONNX_FLOAT, "1025");
+        onnx_integers(&file, "two", "2");
+        onnx_node(&file, "SequenceConstruct", "x,x", "pair", "");
+        onnx_node(&file, cases[i].type, cases[i].inputs, "y", "");
+        onnx_refuse(onnx_save(&file, "y"), &no_sizes, cases[i].message);
+    }
+}
+
+static void non_zero_of_a_constant_is_folded(void **state) {
+    (void)state;
+    onnx_writer file = {.opset = 17};
+    onnx_input(&file, "x", ONNX_FLOAT, "1");
+    onnx_integers(&file, "list", "0,0,0,0,0,0,5,0,0,0,0,-1");
+    onnx_integers(&file, "grid", "3,4");
+    onnx_integers(&file, "flat", "-1");
+    onnx_node(&file, "Reshape", "list,grid", "mask", "");
+    onnx_node(&file, "NonZero", "mask", "places", "");
+    onnx_node(&file, "Reshape", "places,flat", "shape", "");
+    onnx_node(&file, "Expand", "x,shape", "y", "");
+    onnx_load(onnx_save(&file, "y"), &no_sizes);
+    assert_string_equal(onnx_shape("y"), "[1,2,2,3]");
+    onnx_refuse(onnx_one_node("NonZero", "2,3", NULL, ""), &no_sizes, "NonZero|decide a shape");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symbols_are_bound_by_name),
@@ -208,6 +275,9 @@ int main(void) {
         cmocka_unit_test(functions_take_attributes_from_their_calls),
         cmocka_unit_test(nesting_has_limits),
         cmocka_unit_test(an_if_on_sizes_takes_its_branch),
+        cmocka_unit_test(sequences_are_cut_edited_and_joined),
+        cmocka_unit_test(a_sequence_is_never_taken_for_a_tensor),
+        cmocka_unit_test(non_zero_of_a_constant_is_folded),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     ts_graph_free(&onnx_graph);

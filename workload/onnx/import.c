@@ -55,6 +55,9 @@ static ts_status mark_outputs(ts_onnx_importer *im, const ts_onnx_scope *scope, 
         TS_TRY(ts_onnx_scope_look_up(scope, name, &slot));
         if (slot->is_lost)
             continue;
+        if (slot->value.sequence)
+            return TS_FAIL(im->err, TS_EINPUT, "output '%s' is a sequence; export its tensors one by one",
+                           name);
         int tensor = slot->value.tensor;
         TS_TRY(ts_builder_begin(&im->b, name, NULL));
         TS_TRY(ts_build_cast(&im->b, "dequantize", tensor, slot->value.element, &tensor));

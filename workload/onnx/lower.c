@@ -14,6 +14,16 @@ static int reader_count(const ts_onnx_scope *scope, const char *name) {
     return slot && *name ? slot->readers : 0;
 }
 
+static ts_status check_sequences(const ts_onnx_node *n) {
+    bool reads_one = strcmp(ts_onnx_text(n->op->function), TS_ONNX_READS_SEQUENCE) == 0;
+    if (reads_one && !n->inputs[0].sequence)
+        return TS_FAIL(n->err, TS_EINPUT, "'%s' is not a sequence", n->proto->input[0]);
+    for (int i = reads_one; i < n->input_count; i++)
+        if (n->inputs[i].sequence)
+            return TS_FAIL(n->err, TS_EUNSUPPORTED, "'%s' is a sequence, not a tensor", n->proto->input[i]);
+    return TS_OK;
+}
+
 static ts_status open_node(const ts_onnx_scope *scope, ts_onnx_node *n, const char *name) {
     const Onnx__Node *proto = n->proto;
     if (n->input_count < n->op->min_inputs || n->input_count > n->op->max_inputs || n->output_count == 0)
@@ -127,6 +137,7 @@ static ts_status lower_into(ts_onnx_importer *im, ts_onnx_scope *scope, ts_onnx_
     const ts_onnx_user_ops *user = im->options->user_ops;
     int first_tensor = im->b.tensor_count;
     TS_TRY(open_node(scope, n, name));
+    TS_TRY(check_sequences(n));
     TS_TRY(n->op->lower ? run_row(n) : user->lower(user->context, ts_onnx_domain(n->proto->domain), n));
     TS_TRY(check_outputs(im, scope, n));
     TS_TRY(define_outputs(im, scope, n, first_tensor));

@@ -10,7 +10,7 @@ static const ts_onnx_op *const families[] = {
     ts_onnx_window_ops,      ts_onnx_elementwise_ops, ts_onnx_matrix_ops,    ts_onnx_layout_ops,
     ts_onnx_constant_ops,    ts_onnx_reduction_ops,   ts_onnx_quantised_ops, ts_onnx_indexed_ops,
     ts_onnx_pattern_ops,     ts_onnx_recurrent_ops,   ts_onnx_sampling_ops,  ts_onnx_attention_ops,
-    ts_onnx_transformer_ops,
+    ts_onnx_transformer_ops, ts_onnx_sequence_ops,
 };
 
 static bool is_op(const ts_onnx_op *op, const char *domain, const char *type) {

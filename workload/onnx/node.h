@@ -24,12 +24,15 @@ typedef struct {
     const char *harmless; /* attributes that change values but no shape or cost, between spaces; or NULL */
 } ts_onnx_op;
 
+/* The `function` of an op whose first input is a sequence. Every other input must be a tensor. */
+#define TS_ONNX_READS_SEQUENCE "sequence"
+
 /* Each ends in a row of zeros. node.c lists them. */
 extern const ts_onnx_op ts_onnx_constant_ops[], ts_onnx_elementwise_ops[], ts_onnx_layout_ops[],
     ts_onnx_matrix_ops[], ts_onnx_quantised_ops[], ts_onnx_reduction_ops[], ts_onnx_window_ops[];
 extern const ts_onnx_op ts_onnx_indexed_ops[], ts_onnx_pattern_ops[], ts_onnx_recurrent_ops[],
     ts_onnx_sampling_ops[];
-extern const ts_onnx_op ts_onnx_attention_ops[], ts_onnx_transformer_ops[];
+extern const ts_onnx_op ts_onnx_attention_ops[], ts_onnx_transformer_ops[], ts_onnx_sequence_ops[];
 
 /* NULL if the op is not supported. */
 const ts_onnx_op *ts_onnx_find_op(const Onnx__Node *node);
@@ -128,5 +131,10 @@ ts_onnx_number ts_onnx_number_at(const ts_onnx_node *n, int index, const int64_t
 
 ts_status ts_onnx_conv(ts_onnx_node *n, int weight, int bias);
 ts_status ts_onnx_gemm(ts_onnx_node *n, int right, int bias);
+
+/* Those that sequences share: all the inputs joined, and the first cut into all the outputs. */
+
+ts_status ts_onnx_concat(ts_onnx_node *n, int axis);
+ts_status ts_onnx_split(ts_onnx_node *n, int axis, const int64_t *sizes);
 
 #endif

@@ -19,8 +19,8 @@ static bool reads_only_weights(const ts_onnx_importer *im, const ts_onnx_scope *
             return false;
     for (size_t i = 0; i < node->n_input; i++) {
         const ts_onnx_slot *slot = ts_onnx_scope_defined(scope, node->input[i]);
-        if (slot &&
-            (slot->value.tensor == TS_NO_TENSOR || im->b.tensors[slot->value.tensor].role != TS_ROLE_WEIGHT))
+        if (slot && (slot->value.tensor == TS_NO_TENSOR || slot->value.sequence ||
+                     im->b.tensors[slot->value.tensor].role != TS_ROLE_WEIGHT))
             return false;
     }
     return node->n_input > 0;
@@ -44,11 +44,18 @@ static ts_status stand_in(ts_onnx_importer *im, ts_onnx_scope *scope, const char
     return ts_onnx_scope_define(scope, name, &value);
 }
 
-static void keep_value(ts_onnx_importer *im, const ts_onnx_scope *scope, const char *name) {
-    const ts_onnx_slot *slot = ts_onnx_scope_defined(scope, name);
-    int tensor = slot ? slot->value.tensor : TS_NO_TENSOR;
+static void keep_tensor(ts_onnx_importer *im, int tensor) {
     if (tensor != TS_NO_TENSOR && im->b.tensors[tensor].role == TS_ROLE_ACTIVATION)
         im->b.tensors[tensor].is_output = true;
+}
+
+static void keep_value(ts_onnx_importer *im, const ts_onnx_scope *scope, const char *name) {
+    const ts_onnx_slot *slot = ts_onnx_scope_defined(scope, name);
+    if (!slot)
+        return;
+    keep_tensor(im, slot->value.tensor);
+    for (int i = 0; slot->value.sequence && i < slot->value.sequence->count; i++)
+        keep_tensor(im, slot->value.sequence->items[i].tensor);
 }
 
 /* What a skipped node or its branches would have read must still be made and stored. */

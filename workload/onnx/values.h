@@ -23,6 +23,8 @@ typedef struct {
     double real;
 } ts_onnx_number;
 
+typedef struct ts_onnx_sequence ts_onnx_sequence;
+
 typedef struct {
     int tensor;
     /* The file's type. After a DequantizeLinear the tensor stays in its narrow format, and this is a float.
@@ -32,7 +34,13 @@ typedef struct {
     const char *absent;            /* why they are unknown, if an external file has them */
     /* If a node computed it from quantised data: the first tensor that the node added. Else 0. */
     int quantised_from;
+    const ts_onnx_sequence *sequence; /* if it is a list of tensors; `tensor` is then an empty constant */
 } ts_onnx_value;
+
+struct ts_onnx_sequence {
+    int count;
+    const ts_onnx_value *items;
+};
 
 static inline ts_onnx_number ts_onnx_integer(int64_t value) {
     return (ts_onnx_number){value, (double)value};

@@ -132,11 +132,44 @@ static ts_status range(ts_onnx_node *n) {
     return ts_onnx_fold(n, compute_range, bounds);
 }
 
+/* `found` holds the offsets of the elements that are not zero. */
+static bool compute_coordinate(const ts_onnx_node *n, const int64_t *position, const void *found,
+                               ts_onnx_number *out) {
+    ts_shape input = ts_onnx_input_shape(n, 0);
+    int64_t offset = ((const int *)found)[position[1]];
+    for (int a = input.rank - 1; a > position[0]; a--)
+        offset /= input.sizes[a];
+    *out = ts_onnx_integer(offset % input.sizes[position[0]]);
+    return true;
+}
+
+/* Of a constant only. PyTorch writes some ranges, and indexing by a fixed mask, in this way. */
+static ts_status non_zero(ts_onnx_node *n) {
+    const ts_onnx_number *numbers = NULL;
+    int count = 0;
+    TS_TRY(ts_onnx_numbers(n, 0, &numbers, &count));
+    ts_shape shape = {2, {ts_onnx_input_shape(n, 0).rank, 0}};
+    if (shape.sizes[0] == 0)
+        return TS_FAIL(n->err, TS_EUNSUPPORTED, "runtimes disagree on its shape for a scalar");
+    if (count > n->folding->work_left)
+        return TS_FAIL(n->err, TS_EUNSUPPORTED, "the file has too many constants to follow");
+    n->folding->work_left -= count;
+    int *found = TS_NEW(n->folding->arena, int, count);
+    if (!found)
+        return TS_NO_MEMORY(n->err);
+    for (int i = 0; i < count; i++)
+        if (numbers[i].real != 0)
+            found[shape.sizes[1]++] = i;
+    TS_TRY(add_constant(n, shape, TS_INT64, NULL));
+    return ts_onnx_fold(n, compute_coordinate, found);
+}
+
 const ts_onnx_op ts_onnx_constant_ops[] = {
     {"Range", range, 3, 3, NULL, "stash_type"},
     {"Constant", constant, 0, 0, NULL, NULL},
     {"ConstantOfShape", constant_of_shape, 1, 1, NULL, NULL},
     {"Shape", shape_of, 1, 1, NULL, NULL},
+    {"NonZero", non_zero, 1, 1, NULL, NULL},
     {"Size", size_of, 1, 1, NULL, NULL},
     {"OptionalHasElement", has_element, 0, 1, NULL, NULL},
     {0},

@@ -97,12 +97,8 @@ static bool compute_joined(const ts_onnx_node *n, const int64_t *position, const
     return true;
 }
 
-static ts_status concat(ts_onnx_node *n) {
+ts_status ts_onnx_concat(ts_onnx_node *n, int axis) {
     int *inputs = NULL;
-    int axis = 0;
-    if (!ts_onnx_attribute(n, "axis", TS_ONNX_INT))
-        return ts_onnx_missing(n, "axis");
-    TS_TRY(ts_shape_axis(ts_onnx_input_shape(n, 0).rank, ts_onnx_int(n, "axis", 0), &axis, n->err));
     TS_TRY(ts_onnx_all_inputs(n, &inputs));
     bool is_mixed = false; /* some parts are still quantised */
     for (int i = 1; i < n->input_count; i++)
@@ -111,6 +107,14 @@ static ts_status concat(ts_onnx_node *n) {
         TS_TRY(ts_build_cast(n->b, "dequantize", inputs[i], n->outputs[0].element, &inputs[i]));
     TS_TRY(ts_build_concat(n->b, inputs, n->input_count, axis, ts_onnx_result(n)));
     return ts_onnx_fold(n, compute_joined, &axis);
+}
+
+static ts_status concat(ts_onnx_node *n) {
+    int axis = 0;
+    if (!ts_onnx_attribute(n, "axis", TS_ONNX_INT))
+        return ts_onnx_missing(n, "axis");
+    TS_TRY(ts_shape_axis(ts_onnx_input_shape(n, 0).rank, ts_onnx_int(n, "axis", 0), &axis, n->err));
+    return ts_onnx_concat(n, axis);
 }
 
 static bool compute_sliced(const ts_onnx_node *n, const int64_t *position, const void *context,
@@ -150,12 +154,28 @@ static ts_status slice(ts_onnx_node *n) {
     return ts_onnx_fold(n, compute_sliced, ranges);
 }
 
+ts_status ts_onnx_split(ts_onnx_node *n, int axis, const int64_t *sizes) {
+    int count = n->output_count;
+    int *parts = TS_NEW(&n->b->arena, int, count);
+    if (!parts)
+        return TS_NO_MEMORY(n->err);
+    TS_TRY(ts_build_split(n->b, ts_onnx_input(n, 0), axis, sizes, count, parts));
+    ts_range ranges[TS_MAX_RANK] = {0};
+    for (int a = 0; a < ts_onnx_input_shape(n, 0).rank; a++)
+        ranges[a].step = 1;
+    for (ts_onnx_node part = *n; part.outputs < n->outputs + count; part.outputs++) {
+        part.outputs->tensor = *parts++;
+        TS_TRY(ts_onnx_fold(&part, compute_sliced, ranges));
+        ranges[axis].start += n->b->tensors[part.outputs->tensor].shape[axis];
+    }
+    return TS_OK;
+}
+
 static ts_status split(ts_onnx_node *n) {
     ts_shape input = ts_onnx_input_shape(n, 0);
     int count = n->output_count;
     int64_t *even = TS_NEW(&n->b->arena, int64_t, count);
-    int *parts = TS_NEW(&n->b->arena, int, count);
-    if (!even || !parts)
+    if (!even)
         return TS_NO_MEMORY(n->err);
     ts_onnx_list sizes;
     int axis = 0;
@@ -169,16 +189,7 @@ static ts_status split(ts_onnx_node *n) {
         even[i] = ts_min(ts_ceil_div(input.sizes[axis], count), left);
         left -= even[i];
     }
-    TS_TRY(ts_build_split(n->b, ts_onnx_input(n, 0), axis, sizes.count ? sizes.items : even, count, parts));
-    ts_range ranges[TS_MAX_RANK] = {0};
-    for (int a = 0; a < input.rank; a++)
-        ranges[a].step = 1;
-    for (ts_onnx_node part = *n; part.outputs < n->outputs + count; part.outputs++) {
-        part.outputs->tensor = *parts++;
-        TS_TRY(ts_onnx_fold(&part, compute_sliced, ranges));
-        ranges[axis].start += n->b->tensors[part.outputs->tensor].shape[axis];
-    }
-    return TS_OK;
+    return ts_onnx_split(n, axis, sizes.count ? sizes.items : even);
 }
 
 /* PyTorch lengthens a list of pads in this way. */
