@@ -264,6 +264,38 @@ static void non_zero_of_a_constant_is_folded(void **state) {
     onnx_refuse(onnx_one_node("NonZero", "2,3", NULL, ""), &no_sizes, "NonZero|decide a shape");
 }
 
+static void patterns_and_choices_can_decide_a_shape(void **state) {
+    (void)state;
+    static const struct {
+        const char *type, *inputs, *attributes, *shape;
+    } cases[] = {
+        {"OneHot", "places,three,values", "", "[4,9,4,4,4,9]"},
+        {"OneHot", "places,three,values", "axis=0", "[4,4,9,4,4,9]"},
+        {"EyeLike", "matrix", "k=1 dtype=7", "[0,1,0,0,0,1]"},
+        {"ArgMax", "grid", "axis=1", "[1,0]"},
+        {"ArgMax", "grid", "axis=1 select_last_index=1", "[2,0]"},
+        {"ArgMin", "grid", "keepdims=0", "[0,1,1]"},
+        {"ScatterElements", "list,places,values", "", "[2,4,7,8,3,9]"},
+    };
+    for (int i = 0; i < TS_COUNT_OF(cases); i++) {
+        onnx_writer file = {.opset = 17};
+        onnx_input(&file, "x", ONNX_FLOAT, "1");
+        onnx_input(&file, "matrix", ONNX_FLOAT, "2,3");
+        onnx_integers(&file, "places", "1,-1");
+        onnx_integers(&file, "three", "3");
+        onnx_integers(&file, "values", "4,9");
+        onnx_integers(&file, "list", "2,7,7,8,3,5");
+        onnx_integers(&file, "rows", "2,3");
+        onnx_integers(&file, "flat", "-1");
+        onnx_node(&file, "Reshape", "list,rows", "grid", "");
+        onnx_node(&file, cases[i].type, cases[i].inputs, "numbers", cases[i].attributes);
+        onnx_node(&file, "Reshape", "numbers,flat", "shape", "");
+        onnx_node(&file, "Expand", "x,shape", "y", "");
+        onnx_load(onnx_save(&file, "y"), &no_sizes);
+        assert_string_equal(onnx_shape("y"), cases[i].shape);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symbols_are_bound_by_name),
@@ -278,6 +310,7 @@ int main(void) {
         cmocka_unit_test(sequences_are_cut_edited_and_joined),
         cmocka_unit_test(a_sequence_is_never_taken_for_a_tensor),
         cmocka_unit_test(non_zero_of_a_constant_is_folded),
+        cmocka_unit_test(patterns_and_choices_can_decide_a_shape),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     ts_graph_free(&onnx_graph);

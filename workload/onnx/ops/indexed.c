@@ -119,23 +119,6 @@ static bool can_overwrite_data(const ts_onnx_node *n) {
     return last >= 0 && n->b->ops[last].kind == TS_OP_SCATTER;
 }
 
-static ts_status scatter(ts_onnx_node *n, const ts_selection *selection, ts_scatter_options *options) {
-    static const char *const reductions[] = {"none", "add", "mul", "max", "min", NULL};
-    int reduction = 0;
-    TS_TRY(ts_onnx_choice(n, "reduction", reductions, &reduction));
-    *options = (ts_scatter_options){reduction ? reductions[reduction] : NULL, can_overwrite_data(n)};
-    return ts_build_scatter(n->b, ts_onnx_input(n, 0), selection, ts_onnx_input(n, 2), *options,
-                            ts_onnx_result(n));
-}
-
-static ts_status scatter_elements(ts_onnx_node *n) {
-    ts_selection selection;
-    ts_scatter_options options;
-    TS_TRY(ts_select_elements(n->b, ts_onnx_input(n, 0), ts_onnx_input(n, 1), ts_onnx_int(n, "axis", 0),
-                              &selection));
-    return scatter(n, &selection, &options);
-}
-
 /* Exporters edit a list of sizes in this way. */
 static bool compute_scattered_list(const ts_onnx_node *n, const int64_t *position, const void *context,
                                    ts_onnx_number *out) {
@@ -151,14 +134,31 @@ static bool compute_scattered_list(const ts_onnx_node *n, const int64_t *positio
     return true;
 }
 
+static ts_status scatter(ts_onnx_node *n, const ts_selection *selection) {
+    static const char *const reductions[] = {"none", "add", "mul", "max", "min", NULL};
+    int reduction = 0;
+    TS_TRY(ts_onnx_choice(n, "reduction", reductions, &reduction));
+    ts_scatter_options options = {reduction ? reductions[reduction] : NULL, can_overwrite_data(n)};
+    TS_TRY(ts_build_scatter(n->b, ts_onnx_input(n, 0), selection, ts_onnx_input(n, 2), options,
+                            ts_onnx_result(n)));
+    int64_t updates = n->b->tensors[ts_onnx_input(n, 2)].elements;
+    if (reduction || ts_onnx_input_shape(n, 0).rank != 1 ||
+        n->b->tensors[ts_onnx_input(n, 1)].elements != updates)
+        return TS_OK;
+    return ts_onnx_fold_reading(n, updates, compute_scattered_list, NULL);
+}
+
+static ts_status scatter_elements(ts_onnx_node *n) {
+    ts_selection selection;
+    TS_TRY(ts_select_elements(n->b, ts_onnx_input(n, 0), ts_onnx_input(n, 1), ts_onnx_int(n, "axis", 0),
+                              &selection));
+    return scatter(n, &selection);
+}
+
 static ts_status scatter_nd(ts_onnx_node *n) {
     ts_selection selection;
-    ts_scatter_options options;
     TS_TRY(ts_select_positions(n->b, ts_onnx_input(n, 0), ts_onnx_input(n, 1), 0, &selection));
-    TS_TRY(scatter(n, &selection, &options));
-    if (options.function || ts_onnx_input_shape(n, 0).rank != 1)
-        return TS_OK;
-    return ts_onnx_fold_reading(n, n->b->tensors[ts_onnx_input(n, 2)].elements, compute_scattered_list, NULL);
+    return scatter(n, &selection);
 }
 
 /* The update of a cache, which is meant to be done in place. */

@@ -4,6 +4,7 @@
 #include "workload/ops/drafts.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { SELECT_STEPS = 2 }; /* compare a position, then select */
 
@@ -80,6 +81,20 @@ static ts_status trilu(ts_onnx_node *n) {
     return ts_onnx_fold(n, compute_triangle, &is_upper);
 }
 
+static bool compute_one_hot(const ts_onnx_node *n, const int64_t *position, const void *context,
+                            ts_onnx_number *out) {
+    int axis = *(const int *)context;
+    int rank = ts_onnx_input_shape(n, 0).rank;
+    int64_t source[TS_MAX_RANK] = {0};
+    for (int a = 0; a < rank; a++)
+        source[a] = position[a + (a >= axis)];
+    double index = trunc(ts_onnx_number_at(n, 0, source, rank).real);
+    if (index < 0)
+        index += (double)n->b->tensors[n->outputs[0].tensor].shape[axis];
+    *out = n->inputs[2].numbers[index == (double)position[axis]];
+    return true;
+}
+
 static ts_status one_hot(ts_onnx_node *n) {
     ts_shape indices = ts_onnx_input_shape(n, 0);
     ts_shape shape = {.rank = indices.rank + 1};
@@ -99,7 +114,8 @@ static ts_status one_hot(ts_onnx_node *n) {
         ts_draft_axis(&draft, access, a + (a >= axis));
     TS_TRY(add_scalars(n, &draft, 2, 2));
     ts_onnx_set_type(n, n->inputs[2].element);
-    return ts_builder_op(n->b, &draft, shape, ts_onnx_result(n));
+    TS_TRY(ts_builder_op(n->b, &draft, shape, ts_onnx_result(n)));
+    return ts_onnx_fold(n, compute_one_hot, &axis);
 }
 
 static ts_status read_optional_type(ts_onnx_node *n) {
@@ -110,10 +126,20 @@ static ts_status read_optional_type(ts_onnx_node *n) {
     return TS_OK;
 }
 
+static bool compute_eye(const ts_onnx_node *n, const int64_t *position, const void *diagonal,
+                        ts_onnx_number *out) {
+    *out = ts_onnx_integer(position[1] - position[0] == *(const int64_t *)diagonal);
+    return n->b->tensors[n->outputs[0].tensor].rank == 2;
+}
+
 static ts_status eye_like(ts_onnx_node *n) {
+    int64_t diagonal = ts_onnx_int(n, "k", 0);
     TS_TRY(read_optional_type(n));
-    return ts_onnx_constant(n->b, n->proto->output[0], ts_onnx_input_shape(n, 0), n->outputs[0].element, NULL,
-                            &n->outputs[0]);
+    TS_TRY(ts_onnx_constant(n->b, n->proto->output[0], ts_onnx_input_shape(n, 0), n->outputs[0].element, NULL,
+                            &n->outputs[0]));
+    ts_onnx_node alone = *n; /* the input gives only its shape */
+    alone.input_count = 0;
+    return ts_onnx_fold_reading(&alone, 1, compute_eye, &diagonal);
 }
 
 static ts_status random_like(ts_onnx_node *n) {
@@ -125,7 +151,7 @@ const ts_onnx_op ts_onnx_pattern_ops[] = {
     {"Tile", tile, 2, 2, NULL, NULL},
     {"Trilu", trilu, 1, 2, NULL, NULL},
     {"OneHot", one_hot, 3, 3, NULL, NULL},
-    {"EyeLike", eye_like, 1, 1, NULL, "k"},
+    {"EyeLike", eye_like, 1, 1, NULL, NULL},
     {"RandomUniformLike", random_like, 1, 1, "random_uniform", "high low seed"},
     {"Bernoulli", random_like, 1, 1, "random_uniform", "seed"},
     {"RandomNormalLike", random_like, 1, 1, "random_normal", "mean scale seed"},

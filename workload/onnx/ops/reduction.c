@@ -66,12 +66,43 @@ static ts_status reduce(ts_onnx_node *n) {
     return ts_onnx_fold_reading(n, reads, compute_reduced, &mask);
 }
 
+typedef struct {
+    int axis;
+    const char *beats; /* the comparison by which a later element wins */
+} contest;
+
+static bool compute_winner(const ts_onnx_node *n, const int64_t *position, const void *context,
+                           ts_onnx_number *out) {
+    const contest *rule = context;
+    ts_shape input = ts_onnx_input_shape(n, 0);
+    bool drops_axis = n->b->tensors[n->outputs[0].tensor].rank < input.rank;
+    int64_t best[TS_MAX_RANK] = {0};
+    int64_t next[TS_MAX_RANK] = {0};
+    for (int a = 0; a < input.rank; a++)
+        if (a != rule->axis)
+            best[a] = next[a] = position[a - (drops_axis && a > rule->axis)];
+    for (; next[rule->axis] < input.sizes[rule->axis]; next[rule->axis]++) {
+        ts_onnx_number wins;
+        if (!ts_onnx_apply(rule->beats, n->inputs[0].element, ts_onnx_number_at(n, 0, next, input.rank),
+                           ts_onnx_number_at(n, 0, best, input.rank), &wins))
+            return false;
+        if (wins.integer)
+            best[rule->axis] = next[rule->axis];
+    }
+    *out = ts_onnx_integer(best[rule->axis]);
+    return input.sizes[rule->axis] > 0;
+}
+
 static ts_status arg_reduce(ts_onnx_node *n) {
     int axis = 0;
     TS_TRY(ts_shape_axis(ts_onnx_input_shape(n, 0).rank, ts_onnx_int(n, "axis", 0), &axis, n->err));
     ts_onnx_set_type(n, TS_INT64);
-    return ts_build_reduce(n->b, n->op->function, n->op->function, ts_onnx_input(n, 0), 1U << axis,
-                           ts_onnx_int(n, "keepdims", 1) != 0, ts_onnx_result(n));
+    TS_TRY(ts_build_reduce(n->b, n->op->function, n->op->function, ts_onnx_input(n, 0), 1U << axis,
+                           ts_onnx_int(n, "keepdims", 1) != 0, ts_onnx_result(n)));
+    static const char *const comparisons[2][2] = {{"less", "less_equal"}, {"greater", "greater_equal"}};
+    bool is_max = strcmp(n->op->function, "arg_max") == 0;
+    contest rule = {axis, comparisons[is_max][ts_onnx_int(n, "select_last_index", 0) != 0]};
+    return ts_onnx_fold_reading(n, ts_onnx_input_shape(n, 0).sizes[axis], compute_winner, &rule);
 }
 
 static ts_status top_k(ts_onnx_node *n) {
@@ -194,8 +225,8 @@ const ts_onnx_op ts_onnx_reduction_ops[] = {
     {"ReduceSumSquare", reduce, 1, 2, "sum_square", NULL},
     {"ReduceLogSumExp", reduce, 1, 2, "log_sum_exp", NULL},
     {"ReduceLogSum", reduce, 1, 2, "log_sum", NULL},
-    {"ArgMax", arg_reduce, 1, 1, "arg_max", "select_last_index"},
-    {"ArgMin", arg_reduce, 1, 1, "arg_min", "select_last_index"},
+    {"ArgMax", arg_reduce, 1, 1, "arg_max", NULL},
+    {"ArgMin", arg_reduce, 1, 1, "arg_min", NULL},
     {"TopK", top_k, 1, 2, NULL, "largest sorted"},
     {"CumSum", cumulative, 2, 2, "cumulative_sum", NULL},
     {"CumProd", cumulative, 2, 2, "cumulative_prod", NULL},
