@@ -1,5 +1,6 @@
 #include "costmodel/scheduler/lattice.h"
 
+#include "base/hash.h"
 #include "costmodel/scheduler/residency.h"
 
 #include <math.h>
@@ -7,8 +8,9 @@
 
 typedef struct {
     ts_residents residents;
-    double bound; /* cycles from the start */
-    int node;     /* until the layer is complete, its position in it */
+    double bound;    /* cycles from the start */
+    int node;        /* until the layer is complete, its position in it */
+    bool is_pioneer; /* none with a better bound leaves about as much room in each memory */
 } state;
 
 typedef struct {
@@ -46,7 +48,7 @@ static bool add_edge(builder *b, int s, const state *from, ts_residents resident
     while (to >= 0 && !ts_residents_equal(&b->after[to].residents, &residents));
     if (to < 0) {
         to = b->after_count++;
-        b->after[to] = (state){residents, bound, to};
+        b->after[to] = (state){residents, bound, to, false};
         if (!ts_index_add(&b->after_index, catalog->arena, hash, to))
             return false;
     }
@@ -64,13 +66,46 @@ static int by_promise(const void *a, const void *b) {
     const state *y = b;
     if ((x->residents.count == 0) != (y->residents.count == 0))
         return x->residents.count == 0 ? -1 : 1;
+    if (x->is_pioneer != y->is_pioneer)
+        return x->is_pioneer ? -1 : 1;
     return x->bound != y->bound ? (x->bound < y->bound ? -1 : 1) : x->node - y->node;
+}
+
+/* The sixteenths of each memory that the residents take. */
+static uint64_t fullness(const ts_chip *chip, const ts_residents *residents) {
+    double bytes[TS_MAX_LEVELS] = {0};
+    uint64_t key = 0;
+    for (int i = 0; i < residents->count; i++)
+        bytes[residents->levels[i]] += (double)residents->storages[i]->bytes;
+    for (int l = 0; l < chip->level_count; l++)
+        if (bytes[l] > 0)
+            key += (uint64_t)(16 * bytes[l] / (double)chip->levels[l].instances /
+                              (double)chip->levels[l].memory.size_bytes)
+                   << (5 * l);
+    return ts_hash_word(0, key);
+}
+
+/* By bounds alone, the homes of a few small tensors would fill a layer, and all would share one choice for
+ * the large ones, whose price may come later. */
+static bool rank_states(builder *b) {
+    qsort(b->after, (size_t)b->after_count, sizeof *b->after, by_promise);
+    ts_index_clear(&b->after_index);
+    if (b->after_count <= b->options->width)
+        return true;
+    for (state *at = b->after; at < b->after + b->after_count; at++) {
+        uint64_t key = at->residents.count ? fullness(b->catalog->chip, &at->residents) : 0;
+        size_t probe = 0;
+        at->is_pioneer = ts_index_next(&b->after_index, key, &probe) < 0;
+        if (at->is_pioneer && !ts_index_add(&b->after_index, b->catalog->arena, key, 0))
+            return false;
+    }
+    qsort(b->after, (size_t)b->after_count, sizeof *b->after, by_promise);
+    return true;
 }
 
 /* Keeps the most promising states, numbers them, and makes them the next stage's starting points. */
 static void close_layer(builder *b, int first_edge) {
     ts_lattice *lattice = b->lattice;
-    qsort(b->after, (size_t)b->after_count, sizeof *b->after, by_promise);
     b->before_count = 0;
     for (int i = 0; i < b->after_count; i++) {
         int node = i < b->options->width ? lattice->node_count++ : -1;
@@ -107,6 +142,8 @@ static bool add_layer(builder *b, int s) {
                 return false;
         }
     }
+    if (!rank_states(b))
+        return false;
     close_layer(b, first_edge);
     return true;
 }

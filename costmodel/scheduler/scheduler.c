@@ -19,10 +19,12 @@ static const struct {
     bool must_bound;
 } EFFORTS[TS_EFFORT_COUNT] = {
     [TS_EFFORT_QUICK] = {1, 8, false},
-    [TS_EFFORT_NORMAL] = {2, 32, false},
-    [TS_EFFORT_HIGH] = {16, 256, false},
+    [TS_EFFORT_NORMAL] = {2, 128, false},
+    [TS_EFFORT_HIGH] = {16, 512, false},
     [TS_EFFORT_EXACT] = {INT_MAX, 2048, true},
 };
+
+static const double DISAPPOINTMENT = 1.02;
 
 enum { MAX_NODES = 1 << 21 };
 
@@ -83,7 +85,13 @@ static ts_status search_for(planner *p, ts_ranking ranking, ts_error *err) {
         if (isinf(total.cycles))
             break;
         TS_TRY(search_path(p, ranking, total, &is_done, err));
-        is_done |= round >= EFFORTS[catalog->effort].rounds && isfinite(choose_path(p, ranking).cycles);
+        if (round < EFFORTS[catalog->effort].rounds)
+            continue;
+        /* A path that cost much more than it looked may hide a better one. */
+        ts_estimate found = choose_path(p, ranking);
+        ts_estimate hoped = {total.cycles * DISAPPOINTMENT, total.energy_j * DISAPPOINTMENT};
+        is_done |= isfinite(found.cycles) &&
+                   (round / 4 >= EFFORTS[catalog->effort].rounds || !ts_ranks_before(ranking, hoped, found));
     }
     return TS_OK;
 }
