@@ -99,7 +99,7 @@ static void the_recurrent_weight_is_read_from_dram_once_in_its_own_format(void *
     json_decref(schedule);
 }
 
-static void ops_do_the_work_and_move_the_bytes_worked_out_by_hand(void **state) {
+static void ops_do_the_work_and_move_the_bytes_of_their_formulas(void **state) {
     (void)state;
     static const struct {
         const char *type, *operands, *attributes, *y, *costs;
@@ -241,7 +241,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recurrent_layers_count_every_step_and_run_them_in_turn),
         cmocka_unit_test(the_recurrent_weight_is_read_from_dram_once_in_its_own_format),
-        cmocka_unit_test(ops_do_the_work_and_move_the_bytes_worked_out_by_hand),
+        cmocka_unit_test(ops_do_the_work_and_move_the_bytes_of_their_formulas),
         cmocka_unit_test(a_scatter_copies_its_data_only_if_something_else_reads_it),
         cmocka_unit_test(an_optional_output_costs_only_if_it_is_read),
         cmocka_unit_test(arithmetic_on_shapes_is_followed),

@@ -152,12 +152,12 @@ check.test("mistakes in the options are named", function()
   check.fails(function() ts.tune(R --[[@as any]], mlp --[[@as any]]) end, "the first argument")
 end)
 
-check.test("on products far larger than the chip, default effort is as good as a nest worked out by hand", function()
+check.test("on products far larger than the chip, default effort is as good as a well-chosen nest", function()
   local chip = chips.edge { l1 = "32 KiB" }
   for _, size in ipairs { 4096, 65536 } do
     local product = ts.load(("matmul:m=%d,n=%d,k=%d"):format(size, size, size), { dtype = "int8" })
     -- A block of sums fills most of the L2, and the operands stream past it.
-    local by_hand = ts.evaluate(product, chip, { nest = {
+    local chosen = ts.evaluate(product, chip, { nest = {
       { loop = "m", tile = 512 }, { loop = "n", tile = 512 }, { keep = "output", memory = "l2" },
       { loop = "k", tile = 256 },
       { keep = "input", memory = "l2", buffers = 2 }, { keep = "weight", memory = "l2", buffers = 2 },
@@ -165,8 +165,8 @@ check.test("on products far larger than the chip, default effort is as good as a
       { loop = "m", tile = 16 },
       { keep = "input", memory = "l1", buffers = 2 }, { keep = "output", memory = "l1", buffers = 2 },
     } })
-    assert(ts.tune(product, chip).cycles <= by_hand.cycles)
-    assert(ts.tune(product, chip, { objective = "energy" }).energy_j <= by_hand.energy_j)
+    assert(ts.tune(product, chip).cycles <= chosen.cycles)
+    assert(ts.tune(product, chip, { objective = "energy" }).energy_j <= chosen.energy_j)
   end
 end)
 

@@ -128,7 +128,7 @@ check.test("C14: accumulators that cannot fit are named with what they lack", fu
   check.equal({ accbuf.buffer_bytes, accbuf.traffic.input, accbuf.traffic.weight }, { 1024 })
 end)
 
-check.test("C15: a hand-written mapping fits to the byte", function()
+check.test("C15: a given mapping fits to the byte", function()
   local graph = matmul("layer", 64, 64, 64)
   local function room(size, buffers)
     local nest = { loop("m", 32), loop("n", 32), keep("output"), keep("input", buffers), keep("weight", buffers) }

@@ -1,4 +1,4 @@
-/* Times and energies worked out by hand from the equations of docs/model.md.
+/* Times and energies worked out from the equations of docs/model.md.
  *
  * The op maps 64 bytes to 64 bytes in tiles of 16, on 4 lanes. DRAM has a latency of 10 cycles. */
 #include "costmodel/cost/check.h"
