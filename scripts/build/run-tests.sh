@@ -3,8 +3,8 @@
 # each, and all the output of those that fail.
 set -u
 
-log=$(mktemp) || exit 1
-trap 'rm -f "$log"' EXIT
+logs=$(mktemp -d) || exit 1
+trap 'rm -rf "$logs"' EXIT
 
 run_one() {
     case $1 in
@@ -13,17 +13,35 @@ run_one() {
     esac
 }
 
+# A worker for each CPU takes the tests that no other has claimed. Only a test that passes leaves its time.
+work() {
+    for test in "$@"; do
+        log=$logs/${test##*/}/log
+        mkdir "${log%/*}" 2>/dev/null || continue
+        start=$(date +%s)
+        run_one "$test" && echo $(($(date +%s) - start)) >"$log.seconds"
+    done
+}
+
+workers=$(getconf _NPROCESSORS_ONLN)
+while [ "$workers" -gt 1 ]; do
+    work "$@" &
+    workers=$((workers - 1))
+done
+work "$@"
+wait
+
 all_passed=0
 all_skipped=0
 failed=0
 for test in "$@"; do
-    start=$(date +%s)
-    if run_one "$test"; then
+    log=$logs/${test##*/}/log
+    if [ -f "$log.seconds" ]; then
         passed=$(grep -c '^\[       OK \]' "$log")
         skipped=$(grep '^\[  SKIPPED \] [A-Za-z_]' "$log" | sort -u | wc -l)
         all_passed=$((all_passed + passed))
         all_skipped=$((all_skipped + skipped))
-        echo "ok      $test ($passed in $(($(date +%s) - start)) s)"
+        echo "ok      $test ($passed in $(cat "$log.seconds") s)"
     else
         cat "$log"
         echo "FAILED  $test"
