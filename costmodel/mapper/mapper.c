@@ -19,7 +19,7 @@ static const struct {
     int first_pass;
 } EFFORTS[TS_EFFORT_COUNT] = {
     [TS_EFFORT_QUICK] = {60, 2000, 50, 10, 0},
-    [TS_EFFORT_NORMAL] = {300, 16000, 150, 20, 1},
+    [TS_EFFORT_NORMAL] = {240, 16000, 100, 10, 1},
     [TS_EFFORT_HIGH] = {3000, 100000, 30000, 10000, 1},
     [TS_EFFORT_EXACT] = {2000, 100000, 20000000, 20000000, 5},
 };

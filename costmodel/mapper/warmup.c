@@ -85,7 +85,7 @@ void ts_warm_up_for_reuse(ts_mapper *mapper, int64_t most_steps) {
     const ts_root *first = mapper->roots;
     int engine = mapper->bindings[first->binding].engine;
     double share = fmax((double)mapper->request->problem->points / LARGE_OP_POINTS,
-                        best_refetches(mapper) ? 1.0 / 16 : 0);
+                        best_refetches(mapper) ? 1.0 / 32 : 0);
     int64_t step_limit = (int64_t)((double)most_steps * fmin(share, 1));
     for (int round = 0; mapper->result->steps < step_limit &&
                         mapper->best.first > 1.02 * first->bound.first && is_promising(mapper, first);
