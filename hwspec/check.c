@@ -10,7 +10,7 @@ const char *const ts_operand_role_names[] = {"input", "weight", "output", NULL};
 const char *const ts_topology_names[] = {"bus", "crossbar", "ring", "mesh", "torus", NULL};
 const char *const ts_level_kind_names[] = {"memory", "fanout", NULL};
 const char *const ts_engine_kind_names[] = {"matrix", "vector", NULL};
-const char *const ts_execution_names[] = {"overlapped", "bsp", NULL};
+const char *const ts_execution_names[] = {"overlapped", "bsp", "ideal", NULL};
 
 /* Far beyond any chip, but near enough that no time made from them overflows a double. */
 #define MAX_CYCLES 1e15

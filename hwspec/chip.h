@@ -27,6 +27,7 @@ typedef struct {
     unsigned holds;        /* a bit for each ts_operand_role that it may keep */
     bool is_private;       /* only the engines that directly follow it use it; never a tensor's home */
     bool is_dram;          /* off the die; its traffic is reported as dram_bytes */
+    bool has_free_drains;  /* sums that leave for a memory above cost it no read */
     int dma_engines;       /* that fill and drain this memory; 1 or more */
     double setup_cycles;   /* for which each transfer occupies one of them before data moves */
     double read_j_per_byte, write_j_per_byte;
@@ -87,13 +88,15 @@ typedef struct {
     ts_engine_mode modes[TS_ELEMENT_COUNT];
     bool fold;                /* several dimensions of an op may share one axis of the block */
     int64_t accumulator_rows; /* matrix: rows of output that pass over one block of weights; m or more */
+    bool lacks_accumulators;  /* matrix: it adds each block's result to the sums in memory */
     int accumulator_bits;     /* of a partial sum */
     double startup_cycles;    /* for each tile that it is given */
     int64_t instances;
     double area_mm2, static_w; /* of all instances */
 } ts_engine;
 
-typedef enum { TS_OVERLAPPED, TS_BULK_SYNCHRONOUS } ts_execution;
+/* Under ideal execution every resource works from the first cycle to the last, with one buffer. */
+typedef enum { TS_OVERLAPPED, TS_BULK_SYNCHRONOUS, TS_IDEAL } ts_execution;
 
 /* A figure behind the chip's numbers that has no source: an entry of the technology table
  * ("sram.leakage_w_per_mm2"), or a field marked as assumed or unknown ("hbsm.latency"). */
@@ -108,6 +111,8 @@ typedef struct {
     double clock_hz;
     ts_execution execution;
     double sync_cycles; /* of each barrier of a bulk-synchronous chip */
+    bool
+        moves_boxes; /* the gaps that a stride or a dilation leaves in an input's tile are moved and stored */
     int level_count, engine_count;
     ts_level levels[TS_MAX_LEVELS]; /* outermost first; the first memory holds every role */
     ts_engine engines[TS_MAX_ENGINES];

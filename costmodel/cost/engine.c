@@ -56,6 +56,8 @@ static void plan_matrix(const ts_engine *engine, const ts_problem *problem, ts_w
 
     work->rereads[TS_INPUT] = (ts_fold){problem->live & ~input, n.folded, mode->n};
     work->rereads[TS_WEIGHT] = (ts_fold){problem->live & ~weight, m.dims, engine->accumulator_rows};
+    if (engine->lacks_accumulators)
+        work->rereads[TS_OUTPUT] = k;
     work->block_words[TS_OUTPUT] = filled_part(problem, m) * filled_part(problem, n);
     work->block_words[TS_INPUT] = filled_part(problem, m) * filled_part(problem, k);
     work->block_words[TS_WEIGHT] = filled_part(problem, k) * filled_part(problem, n);

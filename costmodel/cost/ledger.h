@@ -285,7 +285,9 @@ TS_INLINE ts_outcome ts_ledger_settle(const ts_target *target, const ts_ledger *
         const ts_lanes *loads = ledger->loads[r];
         ts_resource resource = target->resources[r];
         /* The first set-up each way is already part of the latency. */
-        double counted = resource.kind == TS_BUSY_DMA ? chip->levels[resource.level].memory.setup_cycles : 0;
+        double counted = resource.kind == TS_BUSY_DMA && chip->execution != TS_IDEAL
+                             ? chip->levels[resource.level].memory.setup_cycles
+                             : 0;
         for (int load = 0; load < TS_LOAD_COUNT; load++)
             most[load] = ts_larger(most[load], loads[load] - counted);
         ts_lanes moving =
@@ -295,7 +297,9 @@ TS_INLINE ts_outcome ts_ledger_settle(const ts_target *target, const ts_ledger *
     }
     ts_lanes computing = most[TS_LOAD_ENGINE];
     ts_lanes latency = ledger->latency[0] + ledger->latency[1];
-    if (chip->execution == TS_BULK_SYNCHRONOUS) {
+    if (chip->execution == TS_IDEAL) {
+        out.cycles = ts_larger(computing, busiest);
+    } else if (chip->execution == TS_BULK_SYNCHRONOUS) {
         out.fill = ledger->latency[0];
         out.drain = ledger->latency[1];
         out.cycles = computing + exchange + latency + (engine.fewest_tiles + 1) * chip->sync_cycles;

@@ -21,7 +21,8 @@ typedef struct {
     uint8_t kind;   /* a ts_step_kind */
     uint8_t across; /* a ts_across: the axis of the fanout that a split must stay on */
     uint8_t dim, level, operand;
-    /* A keep loads only on the first trip of this many loops just above it, none of which moves its tile. */
+    /* When one of this many loops just above it advances, a keep loads only what its last tile lacked. Those
+     * of an output must not move its tile. */
     uint8_t held_across;
 } ts_step;
 

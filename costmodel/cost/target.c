@@ -164,6 +164,8 @@ static void add_memory(ts_target *target, int operand, int level) {
         stop->upper_back = stop->lower;
         stop->lower_back = stop->upper;
     }
+    if (up && memory->has_free_drains)
+        stop->upper = (ts_port){0};
     /* A network above may merge the extra bytes again, and then they cost nothing. */
     stop->cheapest_j_per_byte = fmin(stop->lower.j_per_byte, path->home_port.j_per_byte);
     for (const ts_stop *above = path->stops; above < stop; above++)

@@ -43,7 +43,7 @@ ts_window_axis ts_window_make(ts_axis axis, int64_t dim_extent, int64_t window_e
         .axis = axis, .dim_period = axis.dilation / common, .window_period = axis.stride / common};
     ts_span dim = {0, dim_extent};
     ts_span taps = {0, window_extent};
-    window.needed = ts_window_touches(&window, dim, taps);
+    window.needed = window.widest = ts_window_touches(&window, dim, taps);
     if (!ts_window_is_inside(&window, dim, taps))
         window.padded_points = dim_extent * window_extent - points_inside(&axis, dim, taps);
     return window;

@@ -10,6 +10,8 @@ typedef struct {
     /* Points (i, j) and (i + dim_period, j - window_period) touch the same position. */
     int64_t dim_period, window_period;
     int64_t needed;        /* positions inside the tensor that the whole op touches */
+    int64_t is_boxed;      /* 1: a tile takes every position from its first to its last */
+    int64_t widest;        /* positions inside the tensor that the whole op takes as one tile */
     int64_t padded_points; /* pairs (i, j) that land on padding */
 } ts_window_axis;
 

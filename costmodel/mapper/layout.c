@@ -48,7 +48,7 @@ void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *p
     ts_batch *batch = &layout->batch;
     layout->target = target;
     layout->pins = pins;
-    layout->most_buffers = target->chip->execution == TS_BULK_SYNCHRONOUS ? 1 : 2;
+    layout->most_buffers = target->chip->execution == TS_OVERLAPPED ? 2 : 1;
     order_dims(layout);
     for (const ts_fold *fold = target->work.folds; fold < target->work.folds + target->work.fold_count;
          fold++)

@@ -33,9 +33,11 @@ typedef struct {
     const ts_chip *chip;
     const ts_problem *problem;
     const ts_placement *placement;
-    const ts_pins *pins;    /* may be NULL */
-    ts_objective objective; /* not TS_MIN_BOTH */
-    ts_estimate rest;       /* for TS_MIN_EDP: what the rest of the graph adds to each factor */
+    const ts_pins *pins; /* may be NULL */
+    ts_constraints constraints;
+    ts_objective objective;
+    double enough_gap; /* the search ends once it has proved this gap */
+    ts_estimate rest;  /* for TS_MIN_EDP: what the rest of the graph adds to each factor */
     ts_effort effort;
     int sibling_count; /* other searches that the graph may need; exact effort shares its patience among them
                         */
@@ -44,9 +46,20 @@ typedef struct {
 } ts_map_request;
 
 typedef struct {
-    ts_mapping mapping; /* its steps belong to the mapper, until its next search */
-
+    ts_mapping mapping;
     ts_cost cost;
+} ts_priced;
+
+enum { TS_MAX_FRONT = 256 };
+
+/* What it points to belongs to the mapper, until its next search. */
+typedef struct {
+    ts_mapping mapping;
+    ts_cost cost;
+    /* For TS_MIN_BOTH, fastest first; `mapping` is then the one with the least product. For every mapping of
+     * the mapspace, one of these takes at most 1 + gap times its time and its energy. */
+    int front_count;
+    const ts_priced *front;
     double gap;          /* proven: the objective is at most 1 + gap times the best in the mapspace */
     int64_t steps;       /* batches of bounds that it took */
     int64_t short_bytes; /* after TS_EINFEASIBLE: what the memory in the message lacks, or 0 */

@@ -10,7 +10,17 @@ typedef struct {
     uint8_t order[TS_MAX_DIMS]; /* of the loops over a memory's tiles, outermost first */
     unsigned keeps, bypasses;   /* a bit for each operand that the memory must keep, or must not */
     int buffers;
+    ts_dim_set on_columns, on_rows; /* a fanout splits these on that axis alone, if at all */
 } ts_level_pins;
+
+/* Limits on the form of a mapping that name no level or dimension, so that they suit any op. */
+typedef struct {
+    bool exact_tiles; /* every tile and split divides what it cuts */
+    bool even;        /* a memory keeps all its operands at one depth, and its loops come before its splits */
+    bool on_axes;     /* each split lies wholly on the columns of its fanout or wholly on the rows */
+    bool no_sliding;  /* no tile keeps its overlap with the one before */
+    int most_buffers; /* of a keep; 0 for the default */
+} ts_constraints;
 
 typedef struct {
     unsigned barred_engines; /* a bit for each */
