@@ -11,6 +11,7 @@ const char *const ts_topology_names[] = {"bus", "crossbar", "ring", "mesh", "tor
 const char *const ts_level_kind_names[] = {"memory", "fanout", NULL};
 const char *const ts_engine_kind_names[] = {"matrix", "vector", NULL};
 const char *const ts_execution_names[] = {"overlapped", "bsp", "ideal", NULL};
+const char *const ts_gaps_names[] = {"skipped", "moved", NULL};
 
 /* Far beyond any chip, but near enough that no time made from them overflows a double. */
 #define MAX_CYCLES 1e15
@@ -118,6 +119,8 @@ static ts_status check_engine(const ts_chip *chip, const ts_engine *engine, ts_e
     bool is_matrix = engine->kind == TS_ENGINE_MATRIX;
     if (is_matrix && engine->runs != 1U << TS_OP_CONTRACTION)
         return TS_FAIL(err, TS_EINPUT, "a matrix engine runs contractions and nothing else");
+    if (!is_matrix && engine->lacks_accumulators)
+        return TS_FAIL(err, TS_EINPUT, "only a matrix engine can have 'accumulate' false");
     if (!engine->runs)
         return TS_FAIL(err, TS_EINPUT, "'runs' is empty; it needs one or more kinds of op");
     TS_TRY(check_time("start-up", engine->startup_cycles, err));

@@ -21,6 +21,7 @@ extern const char *const ts_topology_names[];
 extern const char *const ts_level_kind_names[];
 extern const char *const ts_engine_kind_names[];
 extern const char *const ts_execution_names[];
+extern const char *const ts_gaps_names[]; /* by moves_boxes */
 
 /* Where a rule is broken: a level, an engine, or (both -1) the chip as a whole. */
 typedef struct {

@@ -144,7 +144,10 @@ static double vector_mm2(const ts_pricing *p, const ts_engine *engine) {
 /* Each column has its own accumulators, and one is read and written for every k multiply-adds. */
 static double matrix_pj(const ts_pricing *p, const ts_engine *engine, ts_element element) {
     double sum_bytes = engine->accumulator_bits / 8.0;
-    double accumulate = 2 * sum_bytes * sram_pj_per_byte(p, sum_bytes * (double)engine->accumulator_rows);
+    double accumulate =
+        engine->lacks_accumulators
+            ? 0
+            : 2 * sum_bytes * sram_pj_per_byte(p, sum_bytes * (double)engine->accumulator_rows);
     return ts_pricing_figure(p, "mac", ts_elements[element].name, "pj") * process_figure(p, "logic_energy") *
                figure(p, "matrix", "energy_factor") +
            accumulate / (double)engine->modes[element].k;
@@ -163,8 +166,8 @@ static double matrix_mm2(const ts_pricing *p, const ts_engine *engine) {
                        ts_pricing_figure(p, "mac", ts_elements[e].name, "gates");
         largest = fmax(largest, gates);
         all += gates;
-        double bits = 2 * weights * ts_elements[e].bits +
-                      (double)(engine->accumulator_rows * mode->n) * engine->accumulator_bits;
+        double sums = engine->lacks_accumulators ? 0 : (double)(engine->accumulator_rows * mode->n);
+        double bits = 2 * weights * ts_elements[e].bits + sums * engine->accumulator_bits;
         buffer_bytes = fmax(buffer_bytes, bits / 8);
     }
     double others = all > largest ? (all - largest) * figure(p, "matrix", "other_format_share") : 0;

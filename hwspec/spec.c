@@ -87,6 +87,7 @@ static ts_status resolve_memory(builder *b, const ts_part *part, int level, bool
     memory->banks = spec->banks ? spec->banks : 1;
     memory->holds = spec->holds;
     memory->is_private = spec->is_private;
+    memory->has_free_drains = spec->has_free_drains;
     memory->read_j_per_byte = spec->read_j_per_byte;
     memory->write_j_per_byte = spec->write_j_per_byte;
     const char *group = memory->is_dram ? "dram" : kind;
@@ -198,6 +199,7 @@ ts_status ts_chip_build(const ts_chip_spec *spec, const ts_technology *technolog
     memcpy(out->process, spec->process, sizeof out->process);
     out->clock_hz = spec->clock_hz;
     out->execution = spec->execution;
+    out->moves_boxes = spec->moves_boxes;
     builder b = {
         .spec = spec, .pricing = {technology, spec->process, spec->clock_hz}, .chip = out, .last_dram = -1};
     if (spec->execution == TS_BULK_SYNCHRONOUS || !isnan(spec->sync.value))

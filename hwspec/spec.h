@@ -14,7 +14,7 @@ typedef struct {
     ts_quantity latency, setup; /* in seconds or cycles */
     int banks, dma_engines;
     unsigned holds;
-    bool is_private;
+    bool is_private, has_free_drains;
     double read_j_per_byte, write_j_per_byte;
 } ts_memory_spec;
 
@@ -48,6 +48,7 @@ typedef struct {
     double clock_hz;
     ts_execution execution;
     ts_quantity sync;
+    bool moves_boxes;
     double area_mm2, static_w; /* in place of the sums of the parts */
     int part_count;
     const ts_part *parts[TS_MAX_PARTS]; /* outermost first */

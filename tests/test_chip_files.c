@@ -17,6 +17,12 @@ static const char plain_chip[] =
             "  ts.fanout { name = 'é\"', count = { 3, 5 }, topology = 'torus', attach = { 1, 7 } },\n"
             "  ts.matrix { name = 'array', shape = { m = 16, n = 16 } } } end\n";
 
+static const char ideal_chip[] =
+    REQUIRE "return ts.chip { clock = '1 GHz', execution = 'ideal', gaps = 'moved',\n"
+            "  ts.memory { name = 'dram', bandwidth = '34 GB/s' },\n"
+            "  ts.memory { name = 'gbuf', size = '1 KiB', free_drains = true },\n"
+            "  ts.matrix { name = 'array', shape = { m = 2 }, accumulate = false } }\n";
+
 static lua_State *L;
 static ts_chip chip;
 static ts_error err;
@@ -27,7 +33,8 @@ static void load(const char *name) {
 
 static void json_keeps_every_bit(void **state) {
     (void)state;
-    const char *const names[] = {"m100", test_write("plain.lua", plain_chip)};
+    const char *const names[] = {"m100", test_write("plain.lua", plain_chip),
+                                 test_write("ideal.lua", ideal_chip)};
     for (int i = 0; i < TS_COUNT_OF(names); i++) {
         static unsigned char bytes[sizeof chip];
         load(names[i]);
@@ -54,6 +61,9 @@ static void edited_json_names_the_path_at_fault(void **state) {
     } edits[] = {
         {"", "clock_hz", "0", "chip.clock_hz: must be a number above 0"},
         {"", "clock_hz", NULL, "chip.clock_hz: is missing"},
+        {"", "gaps", "\"move\"", "chip.gaps: cannot be \"move\"; did you mean 'moved'"},
+        {"engines/1", "accumulate", "0", "chip.engines[1].accumulate: must be true or false"},
+        {"engines/2", "accumulate", "false", "chip.engines[2]: only a matrix engine"},
         {"", "levels", "[]", "chip.levels: must be a list of 1 to 12"},
         {"", "name", "\"0123456789012345678901234567890123456789012345678\"",
          "chip.name: must be a string of 1 to 47"},
@@ -84,6 +94,21 @@ static void edited_json_names_the_path_at_fault(void **state) {
         assert_contains(err.message, edits[i].message);
         json_decref(document);
     }
+}
+
+static void optional_keys_of_json_take_their_defaults(void **state) {
+    (void)state;
+    load(test_write("ideal.lua", ideal_chip));
+    assert_true(chip.moves_boxes && chip.levels[1].memory.has_free_drains &&
+                chip.engines[0].lacks_accumulators);
+    json_t *document = ts_chip_to_json(&chip);
+    assert_int_equal(json_object_del(document, "gaps"), 0);
+    assert_int_equal(json_object_del(descend(document, "levels/1"), "free_drains"), 0);
+    assert_int_equal(json_object_del(descend(document, "engines/0"), "accumulate"), 0);
+    assert_ok(ts_chip_from_json(document, "chip", &chip, &err), &err);
+    assert_false(chip.moves_boxes || chip.levels[1].memory.has_free_drains ||
+                 chip.engines[0].lacks_accumulators);
+    json_decref(document);
 }
 
 static void a_mistake_names_its_line_and_the_next_script_loads(void **state) {
@@ -140,12 +165,19 @@ static void the_screen_shows_exact_sizes_and_the_defaults_used(void **state) {
     assert_contains(shown.out, "process.7nm.sram_1mib_pj_per_byte");
     assert_contains(shown.out, "derived  Jouppi");
     assert_contains(TILESCOUT("chips", path, "--json").out, "\"size_bytes\": 5368709120");
+    test_result ideal = TILESCOUT("chips", test_write("ideal.lua", ideal_chip));
+    const char *const pieces[] = {"ideal execution", "moved and stored", "free drains", "no accumulators"};
+    for (int i = 0; i < TS_COUNT_OF(pieces); i++) {
+        assert_contains(ideal.out, pieces[i]);
+        assert_null(strstr(shown.out, pieces[i]));
+    }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_keeps_every_bit),
         cmocka_unit_test(edited_json_names_the_path_at_fault),
+        cmocka_unit_test(optional_keys_of_json_take_their_defaults),
         cmocka_unit_test(a_mistake_names_its_line_and_the_next_script_loads),
         cmocka_unit_test(settings_reach_the_chip_or_are_refused),
         cmocka_unit_test(the_screen_shows_exact_sizes_and_the_defaults_used),

@@ -80,6 +80,8 @@ static void add_memory(ts_table *table, const ts_memory *memory, double clock_hz
     ts_table_cell(more(table), "latency %s, set-up %s, DMA engines %d, banks %d",
                   TEXT(memory->latency_cycles, CYCLES), TEXT(memory->setup_cycles, CYCLES),
                   memory->dma_engines, memory->banks);
+    if (memory->has_free_drains)
+        ts_table_cell(more(table), "free drains");
     if (memory->holds != TS_ALL_ROLES)
         add_names(table, "holds", memory->holds, ts_operand_role_names);
 }
@@ -107,7 +109,11 @@ static void add_engine(ts_table *table, const ts_engine *engine) {
     add_part(table, engine->name, engine->instances, engine->area_mm2, engine->static_w);
     ts_table_cell(table, "%s engine, start-up %s%s", ts_engine_kind_names[engine->kind],
                   TEXT(engine->startup_cycles, CYCLES), engine->fold ? "" : ", no folding");
-    if (is_matrix)
+    if (engine->lacks_accumulators)
+        ts_table_cell(more(table),
+                      "no accumulators: sums of %d bits in memory; rows for each block of weights: %s",
+                      engine->accumulator_bits, ts_count_text(engine->accumulator_rows).text);
+    else if (is_matrix)
         ts_table_cell(more(table), "accumulators: %s rows of %d bits",
                       ts_count_text(engine->accumulator_rows).text, engine->accumulator_bits);
     else if (engine->runs != TS_ALL_OP_KINDS)
@@ -139,6 +145,8 @@ static ts_status print_parts(const ts_chip *chip, ts_error *err) {
            TEXT(chip->static_w, WATTS));
     if (chip->execution == TS_BULK_SYNCHRONOUS)
         printf("Each barrier takes %s.\n", TEXT(chip->sync_cycles, CYCLES));
+    if (chip->moves_boxes)
+        printf("The gaps that a stride or a dilation leaves in a tile are moved and stored.\n");
     putchar('\n');
     ts_table table = {.align = "lrrrl"};
     ts_table_row(&table, (const char *const[]){"part", "copies", "total area", "total static", "each copy"});

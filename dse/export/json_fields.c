@@ -31,6 +31,10 @@ static json_t *field_to_json(const ts_json_field *field, const void *record) {
         return json_string(at);
     case TS_JSON_FLAG:
         return json_boolean(*(const bool *)at);
+    case TS_JSON_NOT_FLAG:
+        return json_boolean(!*(const bool *)at);
+    case TS_JSON_EITHER:
+        return json_string(field->names[*(const bool *)at]);
     case TS_JSON_INT:
         return json_integer(*(const int *)at);
     case TS_JSON_INT64:
@@ -124,8 +128,15 @@ static ts_status read_field(const json_t *value, const ts_json_field *field, voi
         return TS_OK;
     }
     case TS_JSON_FLAG:
-        *(bool *)at = json_is_true(value);
+    case TS_JSON_NOT_FLAG:
+        *(bool *)at = json_is_true(value) == (field->type == TS_JSON_FLAG);
         return json_is_boolean(value) ? TS_OK : TS_FAIL(err, TS_EINPUT, "must be true or false");
+    case TS_JSON_EITHER: {
+        unsigned choice = 0;
+        TS_TRY(read_choice(value, field->names, -1, &choice, err));
+        *(bool *)at = choice;
+        return TS_OK;
+    }
     case TS_JSON_INT:
     case TS_JSON_INT64:
     case TS_JSON_SIZE:
@@ -172,8 +183,9 @@ ts_status ts_json_to_struct(const json_t *object, const char *path, const ts_jso
     for (const ts_json_field *field = fields; field->key; field++) {
         char inner[PATH_BYTES];
         snprintf(inner, sizeof inner, "%s.%s", path, field->key);
-        if (!field->is_derived)
-            TS_TRY(ts_json_to_field(json_object_get(object, field->key), inner, field, record, err));
+        value = json_object_get(object, field->key);
+        if (!field->is_derived && (value || !field->is_optional))
+            TS_TRY(ts_json_to_field(value, inner, field, record, err));
     }
     return TS_OK;
 }

@@ -12,6 +12,8 @@ typedef enum {
     TS_JSON_NAME,      /* char[high], not empty */
     TS_JSON_TEXT,      /* char[high] */
     TS_JSON_FLAG,      /* bool */
+    TS_JSON_NOT_FLAG,  /* bool, as its opposite */
+    TS_JSON_EITHER,    /* bool, as the first or the second of `names`, which end in NULL */
     TS_JSON_INT,       /* int, from low to high */
     TS_JSON_INT64,     /* int64_t, from low to high */
     TS_JSON_SIZE,      /* the same, and null for INT64_MAX */
@@ -30,7 +32,8 @@ typedef struct {
     size_t offset;
     int64_t low, high;
     const char *const *names;
-    bool is_derived; /* written for the reader's sake, and never read */
+    bool is_derived;  /* written for the reader's sake, and never read */
+    bool is_optional; /* if it is missing, the record keeps its value */
 } ts_json_field;
 
 /* Takes `value`. NULL, with `parent` released, if memory has run out. A NULL key appends to a list. */
@@ -39,7 +42,7 @@ json_t *ts_json_with(json_t *parent, const char *key, json_t *value);
 /* NULL if memory runs out. */
 json_t *ts_json_from_struct(const ts_json_field *fields, const void *record);
 
-/* A missing or unknown key is an error. Messages start with `path`, and the key at fault. */
+/* An unknown or missing required key is an error. Messages start with `path`, and the key at fault. */
 ts_status ts_json_to_struct(const json_t *object, const char *path, const ts_json_field *fields, void *record,
                             ts_error *err);
 

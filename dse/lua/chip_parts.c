@@ -59,10 +59,9 @@ static ts_fields open_inner(const ts_fields *outer, const char *name, const char
 
 static int memory(lua_State *L) {
     static const char *const names[] = {
-        PART_FIELDS,       "kind",       "size",    "bandwidth", "read_bandwidth",
-        "write_bandwidth", "efficiency", "banks",   "latency",   "setup",
-        "dma_engines",     "holds",      "private", "energy",    "read_energy",
-        "write_energy",    NULL};
+        PART_FIELDS,  "kind",   "size",        "bandwidth",    "read_bandwidth", "write_bandwidth",
+        "efficiency", "banks",  "latency",     "setup",        "dma_engines",    "holds",
+        "private",    "energy", "read_energy", "write_energy", "free_drains",    NULL};
     ts_fields fields;
     ts_part *part = begin_part(L, "ts.memory", names, &fields);
     part->kind = TS_PART_MEMORY;
@@ -79,6 +78,7 @@ static int memory(lua_State *L) {
     spec->setup = ts_field_time(&fields, "setup");
     spec->holds = ts_field_choices(&fields, "holds", ts_operand_role_names, -1, TS_ALL_ROLES);
     spec->is_private = ts_field_boolean(&fields, "private", false);
+    spec->has_free_drains = ts_field_boolean(&fields, "free_drains", false);
     double energy = ts_field_energy(&fields, "energy", TS_UNIT_JOULES_PER_BYTE, NAN);
     spec->read_j_per_byte = ts_field_energy(&fields, "read_energy", TS_UNIT_JOULES_PER_BYTE, energy);
     spec->write_j_per_byte = ts_field_energy(&fields, "write_energy", TS_UNIT_JOULES_PER_BYTE, energy);
@@ -255,14 +255,16 @@ static void read_shapes(const ts_fields *fields, ts_engine *engine) {
 }
 
 static int matrix(lua_State *L) {
-    static const char *const names[] = {PART_FIELDS, "shape", ENGINE_FIELDS, "accumulator_rows", NULL};
+    static const char *const names[] = {PART_FIELDS,        "shape", ENGINE_FIELDS, "accumulate",
+                                        "accumulator_rows", NULL};
     ts_fields fields;
     ts_part *part = begin_part(L, "ts.matrix", names, &fields);
     ts_engine *engine = &part->engine.shape;
     read_engine(&fields, part, TS_ENGINE_MATRIX);
     read_shapes(&fields, engine);
     engine->runs = 1U << TS_OP_CONTRACTION;
-    int64_t rows = DEFAULT_ACCUMULATOR_ROWS;
+    engine->lacks_accumulators = !ts_field_boolean(&fields, "accumulate", true);
+    int64_t rows = engine->lacks_accumulators ? 1 : DEFAULT_ACCUMULATOR_ROWS;
     for (int e = 0; e < TS_ELEMENT_COUNT; e++)
         rows = ts_max(rows, engine->modes[e].m);
     engine->accumulator_rows =

@@ -26,7 +26,8 @@ local ts = {}
 ---@field name string
 ---@field process string
 ---@field clock_hz number
----@field execution "overlapped"|"bsp"
+---@field execution "overlapped"|"bsp"|"ideal"
+---@field gaps "skipped"|"moved"
 ---@field sync_cycles number
 ---@field area_mm2 number
 ---@field static_w number
@@ -39,7 +40,8 @@ local ts = {}
 ---@field name? string
 ---@field clock ts.Amount
 ---@field process? string|ts.Figure
----@field execution? "overlapped"|"bsp"|ts.Figure
+---@field execution? "overlapped"|"bsp"|"ideal"|ts.Figure
+---@field gaps? "skipped"|"moved"|ts.Figure Those that a stride or a dilation leaves in a tile.
 ---@field sync? ts.Amount The time of one barrier.
 ---@field area? ts.Amount In place of the sum of the parts.
 ---@field static_power? ts.Amount In place of the sum of the parts.
@@ -63,6 +65,7 @@ local ts = {}
 ---@field dma_engines? ts.Number
 ---@field holds? string|string[]|ts.Figure Some of "input", "weight" and "output".
 ---@field public private? ts.Flag
+---@field free_drains? ts.Flag Sums that leave for a memory above cost it no read.
 ---@field energy? ts.Amount For each byte read or written.
 ---@field read_energy? ts.Amount
 ---@field write_energy? ts.Amount
@@ -91,6 +94,7 @@ local ts = {}
 ---@class ts.MatrixFields: ts.EngineFields
 ---@field shape table { m =, n =, k = }, with a table under a format's name where that differs.
 ---@field rate? table<string, ts.Number>|ts.Figure Blocks a cycle, by format.
+---@field accumulate? ts.Flag If false, it adds the result of each block to the sums in memory.
 ---@field accumulator_rows? ts.Number
 
 ---@class ts.VectorFields: ts.EngineFields
