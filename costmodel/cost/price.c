@@ -201,6 +201,8 @@ static double tally(const counter *c, const ts_route *route, ts_count_table *cou
         if (s >= 0)
             tally_moved(c, route, s, here);
         tally_served(c, route, s + 1, s < 0 ? 1 : c->totals[s].copies, here);
+        if (counts && s < 0)
+            counts->home_words[c->operand] = c->operand == TS_OUTPUT ? here->updates : here->reads;
         if (c->target->chip->levels[level].memory.is_dram)
             dram_bytes += ceil(here->served_bytes + here->moved_bytes - before - 1e-6);
     }
@@ -244,6 +246,17 @@ static void find_limit(const ts_target *target, const ts_ledger *ledger, ts_outc
     }
 }
 
+static void note_terms(const ts_target *target, const ts_ledger *ledger, ts_engine_load engine,
+                       ts_outcome outcome, ts_time_terms *terms) {
+    for (int r = 0; r < target->resource_count; r++)
+        terms->busy[r] = ts_busy_cycles(ledger, r);
+    terms->epilogue = outcome.epilogue;
+    terms->latency_in = ledger->latency[0];
+    terms->latency_out = ledger->latency[1];
+    terms->waits = ledger->serial;
+    terms->engine_tiles = engine.most_tiles;
+}
+
 ts_status ts_price(const ts_target *target, const ts_mapping *mapping, ts_cost *cost, ts_count_table *counts,
                    ts_error *err) {
     const ts_chip *chip = target->chip;
@@ -259,7 +272,8 @@ ts_status ts_price(const ts_target *target, const ts_mapping *mapping, ts_cost *
         ts_charge_route(target, &ledger, o, &route);
         cost->dram_bytes += tally(&c, &route, counts);
     }
-    ts_outcome outcome = ts_ledger_settle(target, &ledger, count_engine(&c));
+    ts_engine_load engine = count_engine(&c);
+    ts_outcome outcome = ts_ledger_settle(target, &ledger, engine);
     if (c.too_ragged)
         return TS_FAIL(err, TS_ERANGE, "the nest cuts a dimension into tiles of more than %d sizes",
                        TS_MAX_SIZES);
@@ -270,6 +284,8 @@ ts_status ts_price(const ts_target *target, const ts_mapping *mapping, ts_cost *
     cost->fill_cycles = outcome.fill;
     cost->drain_cycles = outcome.drain;
     find_limit(target, &ledger, outcome, cost);
+    if (counts)
+        note_terms(target, &ledger, engine, outcome, &counts->terms);
     for (int level = 0; level < target->depth; level++) {
         cost->held[level] = saturated(ledger.held[level]);
         if (chip->levels[level].kind == TS_LEVEL_MEMORY &&

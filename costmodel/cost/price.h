@@ -28,8 +28,18 @@ typedef struct {
     int overfull;                /* a memory that cannot hold them, or -1 */
 } ts_cost;
 
+/* The terms of an op's time that its cost leaves out, in cycles. */
+typedef struct {
+    double busy[TS_MAX_RESOURCES]; /* of each of the target's resources */
+    double epilogue;               /* of the folded ops, if they have an engine of their own */
+    double latency_in, latency_out, waits;
+    double engine_tiles;
+} ts_time_terms;
+
 typedef struct {
     ts_counts at[TS_MAX_LEVELS][TS_MAX_OPERANDS];
+    int64_t home_words[TS_MAX_OPERANDS]; /* read from the home, or for the output written to it */
+    ts_time_terms terms;
 } ts_count_table;
 
 /* The mapping has passed ts_mapping_check for this target. `counts` may be NULL. */
