@@ -153,7 +153,9 @@ ts_status ts_evaluate_trial(const ts_experiment *experiment, const atomic_bool *
     const ts_schedule_options options = {.objective = ts_experiment_goal(experiment),
                                          .effort = experiment->effort,
                                          .without = experiment->without,
-                                         .cancel = cancel};
+                                         .cancel = cancel,
+                                         .constraints = experiment->constraints,
+                                         .enough_gap = experiment->enough_gap};
     ts_schedule_set *sets = TS_NEW(arena, ts_schedule_set, candidate->workload_count);
     if (!sets)
         return TS_NO_MEMORY(err);

@@ -41,6 +41,8 @@ typedef struct {
     bool prune;
     ts_effort effort;
     unsigned without;
+    ts_constraints constraints;
+    double enough_gap; /* as in ts_schedule_options */
 } ts_experiment;
 
 typedef struct {

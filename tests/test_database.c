@@ -41,9 +41,27 @@ static void other_files_are_refused_and_left_as_they_were(void **state) {
     assert_left_alone(test_write("notes.txt", test_format("%200s", "notes")), "not a database");
 
     const char *newer = filled("newer.db");
-    test_query(newer, "PRAGMA user_version = 2");
+    test_query(newer, "PRAGMA user_version = 3");
     assert_left_alone(newer, "a newer tilescout");
     assert_no_file_beside(newer);
+}
+
+static void an_older_file_is_read_as_it_lies_and_migrated_by_a_writer(void **state) {
+    (void)state;
+    const char *db = filled("older.db");
+    const char *front = TILESCOUT("front", db, "--json").out;
+    const char *design = test_query(db, "SELECT min(design) FROM front");
+    const char *exported = TILESCOUT("export", db, design, "--format", "json").out;
+    assert_contains(exported, "\"constraints\": \"none\"");
+    test_query(
+        db, "ALTER TABLE runs DROP constraints; ALTER TABLE runs DROP enough_gap; PRAGMA user_version = 1");
+    uint64_t before = test_file_hash(db);
+    assert_string_equal(TILESCOUT("front", db, "--json").out, front);
+    assert_string_equal(TILESCOUT("export", db, design, "--format", "json").out, exported);
+    assert_int_equal(test_file_hash(db), before);
+    assert_no_file_beside(db);
+    assert_int_equal(test_count(TILESCOUT("run", light_script(), "--db", db, "--json"), "evaluated"), 0);
+    assert_string_equal(test_query(db, "PRAGMA user_version"), "2");
 }
 
 /* Makes a change that stays in the write-ahead log, as after a kill. */
@@ -58,7 +76,7 @@ static void leave_in_log(const char *db, const char *sql) {
 static void a_newer_version_that_is_still_in_the_log_is_refused(void **state) {
     (void)state;
     const char *db = filled("logged.db");
-    leave_in_log(db, "PRAGMA user_version = 2");
+    leave_in_log(db, "PRAGMA user_version = 3");
     assert_left_alone(db, "a newer tilescout");
 }
 
@@ -186,6 +204,7 @@ static void the_ready_queries_run(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_files_are_refused_and_left_as_they_were),
+        cmocka_unit_test(an_older_file_is_read_as_it_lies_and_migrated_by_a_writer),
         cmocka_unit_test(a_newer_version_that_is_still_in_the_log_is_refused),
         cmocka_unit_test(the_log_of_a_deleted_database_does_not_come_back),
         cmocka_unit_test(a_damaged_file_is_named),

@@ -62,6 +62,22 @@ check.test("splits, keeps, buffers and the engine are honoured", function()
   check.equal(pinned(EDGE, { engine = "vpu" }).engine, "vpu")
 end)
 
+check.test("a table of booleans fixes some keeps, and leaves the others free", function()
+  check.equal(kept(pinned(EDGE, { l2 = { keep = { weight = true, input = false, output = false } } }), "l2"),
+    kept(pinned(EDGE, { l2 = { keep = "weight" } }), "l2"))
+  local narrow = chips.edge { l1 = 2048, count = { 1, 1 } }
+  local function lean(keep)
+    local pin = { layer = { l2 = { keep = keep } } }
+    return kept(schedules.tune(layer, narrow, { pin = pin, objective = "energy" }).segments[1], "l2")
+  end
+  local chosen = lean { output = true, input = false }
+  assert(chosen.output and not chosen.input and chosen.weight)
+  assert(not lean({ "output" }).weight)
+  refused(EDGE, { l2 = { keep = { wieght = true } } }, "'keep'", "did you mean 'weight'")
+  refused(EDGE, { l2 = { keep = { "input", weight = true } } }, "'keep'")
+  refused(EDGE, { l2 = { keep = { weight = 1 } } }, "'weight' is 1")
+end)
+
 check.test("a star pins each contraction that has no pin of its own", function()
   local pin = { ["*"] = { gbuf = { tile = { m = 24 } } } }
   local segments = schedules.tune(net, R, { pin = pin }).segments
@@ -80,6 +96,9 @@ check.test("pins that contradict each other are refused without a search", funct
   refused(EDGE, { l2 = { keep = {}, tile = { m = 10 } } }, "'l2', which none of this op's tiles pass")
   refused(R, { gbuf = { keep = "input" } }, "bypass 'gbuf'")
   refused(EDGE, { noc = { split = { m = 4, n = 5 } } }, "need 20 copies, and there are 16")
+  refused(EDGE, { noc = { split = { m = 2, n = 3 }, rows = { "m", "n" } } }, "need 6 rows, and there are 4")
+  refused(EDGE, { noc = { columns = { "m", "k" }, rows = "k" } }, "'k' is in both 'columns' and 'rows'")
+  refused(EDGE, { noc = { columns = { "q" } } }, "'columns'", "q")
   refused(EDGE, { noc = { split = { n = 97 } } }, "'n' is 96 long")
 end)
 

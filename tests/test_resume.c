@@ -156,6 +156,8 @@ static void a_changed_experiment_is_refused_by_name(void **state) {
         {"limits = { area = '500 mm2' }", "limits has changed in 'area'"},
         {"seed = 2", "the seed was 1 and is now 2"},
         {"effort = 'normal'", "the effort was quick and is now normal"},
+        {"constraints = { buffers = 1, even = true }", "constraints was none and is now even,buffers=1"},
+        {"gap = 0.5", "the gap was 0.0 and is now 0.5"},
         {"strategy = 'random'", "the strategy was grid and is now random"},
         {"prune = true", "pruning was off and is now on"},
     };

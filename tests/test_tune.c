@@ -201,6 +201,35 @@ static void a_format_that_the_engine_lacks_is_warned_of(void **state) {
     assert_string_equal(TILESCOUT("tune", model, "--chip", chip, "--dtype", "int8", "--db", db).err, "");
 }
 
+static void constraints_and_the_gap_are_stored_or_refused(void **state) {
+    (void)state;
+    const char *db = test_path("constrained.db");
+    const char *model = "matmul:m=8,n=8,k=8";
+    test_result result = TILESCOUT("tune", model, "--chip", chip_r(), "--dtype", "int8", "--db", db, "--gap",
+                                   "2.5%", "--constrain", "buffers=64,no-sliding,on-axes,even,exact-tiles");
+    const char *all = "exact-tiles,even,on-axes,no-sliding,buffers=64";
+    assert_contains(result.out, all);
+    assert_string_equal(test_query(db, "SELECT constraints, enough_gap FROM runs"),
+                        test_format("%s|0.025", all));
+    assert_contains(TILESCOUT("export", db, "1", "--format", "json").out, all);
+    static const char *const mistakes[][3] = {
+        {"--constrain", "even,exact_tiles", "did you mean 'exact-tiles'"},
+        {"--constrain", "even,", "no constraint ''"},
+        {"--constrain", "buffers=65", "from 1 to 64"},
+        {"--constrain", "buffers=", "from 1 to 64"},
+        {"--constrain", "buffers=1,buffers=2", "twice"},
+        {"--gap", "101", "from 0 to 100"},
+        {"--gap", "nan", "from 0 to 100"},
+        {"--gap", "1,5", "from 0 to 100"},
+    };
+    for (int i = 0; i < TS_COUNT_OF(mistakes); i++) {
+        result = TILESCOUT("tune", model, "--chip", "m100", "--db", db, mistakes[i][0], mistakes[i][1]);
+        assert_int_equal(result.status, 2);
+        assert_contains(result.err, mistakes[i][0]);
+        assert_contains(result.err, mistakes[i][2]);
+    }
+}
+
 static void every_reference_model_that_loads_is_scheduled_and_reads_back(void **state) {
     (void)state;
     const char *pattern = test_format("%s/*.onnx", test_shared("workloads/onnx"));
@@ -230,6 +259,7 @@ int main(void) {
         cmocka_unit_test(c24_an_export_reads_back_and_covers_each_mac_once),
         cmocka_unit_test(edited_and_damaged_exports_are_refused_by_name),
         cmocka_unit_test(a_format_that_the_engine_lacks_is_warned_of),
+        cmocka_unit_test(constraints_and_the_gap_are_stored_or_refused),
         cmocka_unit_test(every_reference_model_that_loads_is_scheduled_and_reads_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

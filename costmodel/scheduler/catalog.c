@@ -43,6 +43,8 @@ static ts_map_request request_for(const ts_catalog *catalog, const ts_stage *sta
                             .problem = stage->problem,
                             .placement = placement,
                             .pins = pins,
+                            .constraints = catalog->constraints,
+                            .enough_gap = catalog->enough_gap,
                             .effort = catalog->effort,
                             .sibling_count = catalog->variant_count - 1,
                             .cancel = catalog->cancel};

@@ -44,6 +44,8 @@ typedef struct {
     const ts_chip *chip;
     const ts_stages *stages;
     ts_effort effort;
+    ts_constraints constraints;
+    double enough_gap;
     const atomic_bool *cancel;
     ts_arena *arena;
     ts_mapper *mapper;
@@ -56,7 +58,7 @@ typedef struct {
     ts_estimate *overheads; /* for each shape: by how much its latest mapping lay above its bound */
 } ts_catalog;
 
-/* The first six fields are set. */
+/* The fields up to `mapper` are set. */
 ts_status ts_catalog_init(ts_catalog *catalog, ts_error *err);
 
 /* The number of the task, or -1 if memory runs out. */

@@ -206,9 +206,15 @@ ts_status ts_schedule_stages(const ts_chip *chip, const ts_stages *stages, const
                              const ts_schedule_options *options, ts_arena *arena, ts_schedule_set *out,
                              ts_error *err) {
     ts_arena scratch = {0};
-    planner p = {
-        .catalog = {chip, stages, options->effort, options->cancel, &scratch, .mapper = ts_mapper_new()},
-        .pins = pins ? pins : TS_NEW(&scratch, const ts_pins *, stages->stage_count)};
+    planner p = {.catalog = {.chip = chip,
+                             .stages = stages,
+                             .effort = options->effort,
+                             .constraints = options->constraints,
+                             .enough_gap = options->enough_gap,
+                             .cancel = options->cancel,
+                             .arena = &scratch,
+                             .mapper = ts_mapper_new()},
+                 .pins = pins ? pins : TS_NEW(&scratch, const ts_pins *, stages->stage_count)};
     *out = (ts_schedule_set){0};
     ts_status status = p.catalog.mapper && p.pins ? plan(&p, options, arena, out, err) : TS_NO_MEMORY(err);
     ts_mapper_free(p.catalog.mapper);

@@ -20,8 +20,10 @@ enum { TS_MAX_SCHEDULES = 4 };
 typedef struct {
     ts_objective objective;
     ts_effort effort;
-    unsigned without;          /* TS_WITHOUT_ bits */
-    const atomic_bool *cancel; /* may be NULL; once true, the call soon returns TS_ECANCELLED */
+    unsigned without;           /* TS_WITHOUT_ bits */
+    const atomic_bool *cancel;  /* may be NULL; once true, the call soon returns TS_ECANCELLED */
+    ts_constraints constraints; /* on the mapping of every op */
+    double enough_gap;          /* the search for an op's mapping may end once it has proved this gap */
 } ts_schedule_options;
 
 typedef struct {

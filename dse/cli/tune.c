@@ -6,6 +6,7 @@
 #include "dse/cli/model_flags.h"
 #include "dse/cli/partial.h"
 #include "dse/cli/print.h"
+#include "dse/export/constraints_text.h"
 #include "dse/export/schedule_json.h"
 #include "dse/lua/chip.h"
 #include "dse/store/write.h"
@@ -42,6 +43,23 @@ static ts_status read_without(const ts_args *args, unsigned *without, ts_error *
     return TS_OK;
 }
 
+static ts_status read_constraints(const ts_args *args, ts_constraints *constraints, ts_error *err) {
+    const char *text = ts_args_text(args, "constrain", NULL);
+    if (!text || ts_constraints_from_text(text, constraints, err) == TS_OK)
+        return TS_OK;
+    ts_error_locate(err, "--constrain");
+    return err->code = TS_EUSAGE;
+}
+
+static ts_status read_gap(const ts_args *args, double *gap, ts_error *err) {
+    const char *text = ts_args_text(args, "gap", "0");
+    char *end = NULL;
+    *gap = strtod(text, &end) / 100;
+    if (end > text && (!*end || strcmp(end, "%") == 0) && *gap >= 0 && *gap <= 1)
+        return TS_OK;
+    return TS_FAIL(err, TS_EUSAGE, "--gap is '%s'; it must be a percentage from 0 to 100", text);
+}
+
 static ts_status read_options(const ts_args *args, tuning *t, ts_error *err) {
     int objective = TS_MIN_LATENCY;
     int effort = TS_EFFORT_NORMAL;
@@ -51,7 +69,10 @@ static ts_status read_options(const ts_args *args, tuning *t, ts_error *err) {
     TS_TRY(ts_args_choice(args, "objective", ts_objective_names, TS_MIN_BOTH, &objective, err));
     TS_TRY(ts_args_choice(args, "effort", ts_effort_names, TS_EFFORT_COUNT, &effort, err));
     TS_TRY(ts_args_integer(args, "threads", 1, INT32_MAX, &threads, err));
-    t->options = (ts_schedule_options){(ts_objective)objective, (ts_effort)effort, 0, &ts_interrupted};
+    t->options = (ts_schedule_options){
+        .objective = (ts_objective)objective, .effort = (ts_effort)effort, .cancel = &ts_interrupted};
+    TS_TRY(read_constraints(args, &t->options.constraints, err));
+    TS_TRY(read_gap(args, &t->options.enough_gap, err));
     TS_TRY(read_without(args, &t->options.without, err));
     return ts_args_all(args, "set", &t->settings, &t->setting_count, err);
 }
@@ -93,10 +114,11 @@ static ts_status schedule_and_store(const ts_args *args, tuning *t, ts_error *er
 
 static ts_status print_json(const tuning *t, ts_error *err) {
     json_t *json =
-        json_pack("{sI ss ss ss ss ss sf si}", "design", (json_int_t)t->design, "db", t->db, "model",
+        json_pack("{sI ss ss ss ss ss ss sf sf si}", "design", (json_int_t)t->design, "db", t->db, "model",
                   t->graph->name, "chip", t->chip.name, "objective", ts_objective_names[t->options.objective],
-                  "effort", ts_effort_names[t->options.effort], "area_mm2", t->chip.area_mm2, "assumptions",
-                  t->chip.assumption_count);
+                  "effort", ts_effort_names[t->options.effort], "constraints",
+                  ts_constraints_to_text(t->options.constraints).text, "enough_gap", t->options.enough_gap,
+                  "area_mm2", t->chip.area_mm2, "assumptions", t->chip.assumption_count);
     if (json_object_update_new(json, ts_schedule_to_json(&t->chip, t->graph, &t->found.schedules[0])) != 0) {
         json_decref(json);
         json = NULL;
@@ -177,6 +199,9 @@ static ts_status print_report(const tuning *t, ts_arena *arena, ts_error *err) {
     TS_TRY(ts_table_print(&table, err));
     printf("\n%s on %s: one inference, for least %s, at %s effort\n", t->graph->name, t->chip.name,
            ts_objective_names[t->options.objective], ts_effort_names[t->options.effort]);
+    ts_constraints_text constraints = ts_constraints_to_text(t->options.constraints);
+    if (strcmp(constraints.text, TS_NO_CONSTRAINTS) != 0)
+        printf("  within   %s\n", constraints.text);
     printf("  latency  %s (%s cycles); lower bound %s\n",
            ts_quantity_text(metrics->latency_s, TS_UNIT_SECONDS).text,
            ts_count_text((int64_t)schedule->cycles).text,
@@ -227,6 +252,8 @@ static const ts_option options[] = {
     {.name = "set", .value = "P=V", .help = "a parameter of the chip", .repeats = true},
     {.name = "objective", .value = "NAME", .help = "latency (the default; ties go to energy), energy or edp"},
     {.name = "effort", .value = "LEVEL", .help = "quick, normal (the default), high or exact"},
+    {.name = "gap", .value = "PERCENT", .help = "an op's search may stop once it has proved this gap"},
+    {.name = "constrain", .value = "LIST", .help = "some of exact-tiles,even,on-axes,no-sliding,buffers=N"},
     {.name = "without", .value = "LIST", .help = "leave out some of fusion,pipelines,residency"},
     {.name = "db", .value = "FILE", .help = "the database (default: results/NAME.db, after the model)"},
     {.name = "threads", .value = "N", .help = "the most to use; one chip's search takes one"},

@@ -1,6 +1,7 @@
 #include "dse/export/design_json.h"
 
 #include "dse/export/chip_json.h"
+#include "dse/export/constraints_text.h"
 #include "dse/export/graph_json.h"
 #include "dse/export/partial_json.h"
 #include "dse/export/schedule_json.h"
@@ -83,12 +84,13 @@ json_t *ts_design_to_json(const ts_stored_design *design) {
         json_pack("{sf sf sf sf sI sI}", "latency_s", totals->metrics.latency_s, "energy_j",
                   totals->metrics.energy_j, "area_mm2", totals->area_mm2, "bound_s", totals->metrics.bound_s,
                   "dram_bytes", (json_int_t)totals->metrics.dram_bytes, "macs", (json_int_t)totals->macs);
-    json_t *document =
-        json_pack("{ss si so si ss ss sI sO sO so sO so}", "format", TS_DESIGN_FORMAT, "format_version",
-                  TS_DESIGN_FORMAT_VERSION, "units", units, "cost_model", design->cost_model, "mode",
-                  "latency", "effort", ts_effort_names[design->options.effort], "design",
-                  (json_int_t)design->number, "params", design->params, "objectives", design->objectives,
-                  "metrics", metrics, "chip", design->chip, "workloads", workloads_to_json(design));
+    json_t *document = json_pack(
+        "{ss si so si ss ss ss sf sI sO sO so sO so}", "format", TS_DESIGN_FORMAT, "format_version",
+        TS_DESIGN_FORMAT_VERSION, "units", units, "cost_model", design->cost_model, "mode", "latency",
+        "effort", ts_effort_names[design->options.effort], "constraints",
+        ts_constraints_to_text(design->options.constraints).text, "enough_gap", design->options.enough_gap,
+        "design", (json_int_t)design->number, "params", design->params, "objectives", design->objectives,
+        "metrics", metrics, "chip", design->chip, "workloads", workloads_to_json(design));
     return ts_json_with_partial(document, skipped_to_json(design));
 }
 

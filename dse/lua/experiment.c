@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "dse/lua/fields.h"
+#include "dse/lua/pins.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -111,6 +112,8 @@ static void read_search(ts_experiment *experiment, const ts_fields *fields, cons
     experiment->window = (int)ts_field_integer(fields, "window", 1, TS_MAX_WINDOW, TS_DEFAULT_WINDOW);
     experiment->prune = ts_field_boolean(fields, "prune", true) && !overrides->no_pruning;
     experiment->without = ts_field_choices(fields, "without", ts_without_names, TS_WITHOUT_COUNT, 0);
+    experiment->constraints = ts_field_constraints(fields, "constraints");
+    experiment->enough_gap = ts_field_number(fields, "gap", 0, 1, 0);
 }
 
 static void keep_field(ts_lua_experiment *self, const ts_fields *fields, const char *name) {
@@ -121,9 +124,10 @@ static void keep_field(ts_lua_experiment *self, const ts_fields *fields, const c
 }
 
 void ts_lua_read_experiment(ts_lua_experiment *self, int index, const ts_overrides *overrides) {
-    static const char *const names[] = {"name",     "space",    "where",  "baseline", "chip",   "workloads",
-                                        "minimize", "maximize", "limits", "strategy", "budget", "seed",
-                                        "effort",   "without",  "window", "prune",    "db",     NULL};
+    static const char *const names[] = {"name",      "space",    "where",    "baseline",    "chip",
+                                        "workloads", "minimize", "maximize", "limits",      "strategy",
+                                        "budget",    "seed",     "effort",   "constraints", "gap",
+                                        "without",   "window",   "prune",    "db",          NULL};
     lua_State *L = self->L;
     ts_experiment *experiment = &self->experiment;
     int top = lua_gettop(L);

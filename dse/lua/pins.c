@@ -3,7 +3,6 @@
 #include "base/suggest.h"
 #include "costmodel/cost/names.h"
 #include "costmodel/cost/target.h"
-#include "dse/lua/fields.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -42,6 +41,28 @@ static void read_order(const ts_fields *level, const subject *of, ts_level_pins 
     lua_pop(L, 1);
 }
 
+/* Names fix all the operands. A table of booleans by operand leaves those that it lacks free. */
+static void read_keep(const ts_fields *level, const subject *of, ts_level_pins *pins) {
+    lua_State *L = level->L;
+    int top = lua_gettop(L);
+    int count = of->problem->lead_count;
+    ts_field_push(level, "keep");
+    if (lua_istable(L, top + 1) && ts_value_push_keys(L, top + 1) > 0) {
+        const char *leads[TS_MAX_LEADS + 1] = {0};
+        memcpy(leads, of->names.operands, (size_t)count * sizeof *leads);
+        ts_label label = ts_field_label(level, "keep");
+        ts_fields operands = ts_fields_open(L, top + 1, label.text, leads, 0);
+        for (int o = 0; o < count; o++) {
+            pins->keeps |= (unsigned)ts_field_boolean(&operands, leads[o], false) << o;
+            pins->bypasses |= (unsigned)!ts_field_boolean(&operands, leads[o], true) << o;
+        }
+    } else {
+        pins->keeps = ts_field_choices(level, "keep", of->names.operands, count, 0);
+        pins->bypasses = ~pins->keeps & ((1U << count) - 1);
+    }
+    lua_settop(L, top);
+}
+
 static void read_memory(lua_State *L, const char *what, const subject *of, int level, ts_level_pins *pins) {
     ts_fields fields =
         ts_fields_open(L, -1, what, (const char *[]){"tile", "order", "keep", "buffers", NULL}, 0);
@@ -55,15 +76,26 @@ static void read_memory(lua_State *L, const char *what, const subject *of, int l
     if (ts_field_push(&fields, "order"))
         read_order(&fields, of, pins);
     pins->buffers = (int)ts_field_integer(&fields, "buffers", 1, TS_MAX_BUFFERS, 0);
-    if (ts_field_present(&fields, "keep")) {
-        pins->keeps = ts_field_choices(&fields, "keep", of->names.operands, of->problem->lead_count, 0);
-        pins->bypasses = ~pins->keeps & ((1U << of->problem->lead_count) - 1);
-    }
+    if (ts_field_present(&fields, "keep"))
+        read_keep(&fields, of, pins);
+}
+
+/* The dimensions confined to one axis of a fanout, whose pinned ways must fit in its `room`. */
+static ts_dim_set read_axis(const ts_fields *fanout, const char *axis, int room, const subject *of,
+                            const int64_t *pinned_ways) {
+    ts_dim_set dims = ts_field_choices(fanout, axis, of->names.dims, of->problem->dim_count, 0);
+    double ways = 1;
+    TS_FOR_EACH(d, dims)
+        ways *= pinned_ways[d] ? (double)pinned_ways[d] : 1;
+    if (ways > room)
+        ts_lua_fail(fanout->L, "%s: the splits need %.0f %s, and there are %d", fanout->what, ways, axis,
+                    room);
+    return dims;
 }
 
 static void read_fanout(lua_State *L, const char *what, const subject *of, int level, ts_level_pins *pins) {
     const ts_fanout *fanout = &of->chip->levels[level].fanout;
-    ts_fields fields = ts_fields_open(L, -1, what, (const char *[]){"split", NULL}, 0);
+    ts_fields fields = ts_fields_open(L, -1, what, (const char *[]){"split", "columns", "rows", NULL}, 0);
     if (ts_field_push(&fields, "split"))
         read_sizes(&fields, "split", of, pins->sizes);
     double ways = 1;
@@ -76,6 +108,11 @@ static void read_fanout(lua_State *L, const char *what, const subject *of, int l
     if (ways > (double)fanout->columns * fanout->rows)
         ts_lua_fail(L, "%s: the splits need %.0f copies, and there are %d", what, ways,
                     fanout->columns * fanout->rows);
+    pins->on_columns = read_axis(&fields, "columns", fanout->columns, of, pins->sizes);
+    pins->on_rows = read_axis(&fields, "rows", fanout->rows, of, pins->sizes);
+    TS_FOR_EACH(d, pins->on_columns & pins->on_rows)
+        ts_lua_fail(L, "%s: '%s' is in both 'columns' and 'rows'; leave it out of both to let it take either",
+                    what, of->names.dims[d]);
 }
 
 static void read_op(lua_State *L, const char *op, const subject *of, ts_pins *pins) {
@@ -153,4 +190,20 @@ const ts_pins *const *ts_lua_read_pins(lua_State *L, int index, const ts_chip *c
                     "ts.tune: 'pin': '*' is for contractions without a pin of their own, and '%s' has none",
                     stages->graph->name);
     return all;
+}
+
+ts_constraints ts_field_constraints(const ts_fields *fields, const char *name) {
+    static const char *const names[] = {"exact_tiles", "even", "on_axes", "sliding", "buffers", NULL};
+    if (!ts_field_push(fields, name))
+        return (ts_constraints){0};
+    ts_label label = ts_field_label(fields, name);
+    ts_fields given = ts_fields_open(fields->L, -1, label.text, names, 0);
+    ts_constraints constraints = {.exact_tiles = ts_field_boolean(&given, "exact_tiles", false),
+                                  .even = ts_field_boolean(&given, "even", false),
+                                  .on_axes = ts_field_boolean(&given, "on_axes", false),
+                                  .no_sliding = !ts_field_boolean(&given, "sliding", true),
+                                  .most_buffers =
+                                      (int)ts_field_integer(&given, "buffers", 1, TS_MAX_BUFFERS, 0)};
+    lua_pop(fields->L, 1);
+    return constraints;
 }

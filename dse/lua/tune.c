@@ -33,15 +33,19 @@ static int tune(lua_State *L) {
     lua_settop(L, 3);
     const ts_graph *graph = ts_lua_check_graph(L, 1, "ts.tune: the first argument");
     const ts_chip *chip = ts_lua_check_chip(L, 2, "ts.tune: the second argument");
-    ts_fields fields = ts_fields_open(
-        L, 3, "ts.tune", (const char *[]){"objective", "effort", "without", "pin", NULL}, TS_FIELDS_OPTIONAL);
+    ts_fields fields =
+        ts_fields_open(L, 3, "ts.tune",
+                       (const char *[]){"objective", "effort", "without", "pin", "constraints", "gap", NULL},
+                       TS_FIELDS_OPTIONAL);
     ts_schedule_options options = {
         .objective = (ts_objective)ts_field_choice(&fields, "objective", ts_objective_names, TS_MIN_BOTH,
                                                    TS_MIN_LATENCY),
         .effort =
             (ts_effort)ts_field_choice(&fields, "effort", ts_effort_names, TS_EFFORT_COUNT, TS_EFFORT_NORMAL),
         .without = ts_field_choices(&fields, "without", ts_without_names, TS_WITHOUT_COUNT, 0),
-        .cancel = ts_lua_cancel_flag(L)};
+        .cancel = ts_lua_cancel_flag(L),
+        .constraints = ts_field_constraints(&fields, "constraints"),
+        .enough_gap = ts_field_number(&fields, "gap", 0, 1, 0)};
     ts_arena *arena = ts_lua_push_arena(L);
     ts_error err;
     ts_stages stages;

@@ -1,6 +1,7 @@
 #include "dse/store/read.h"
 
 #include "base/suggest.h"
+#include "dse/export/constraints_text.h"
 #include "dse/export/partial_json.h"
 #include "dse/store/sql.h"
 
@@ -176,7 +177,8 @@ static ts_status read_design(ts_store *store, int64_t number, ts_stored_design *
         ts_sql_run(store,
                    "SELECT latency_s, energy_j, bound_s, dram_bytes, macs, area_mm2, status, reason, params, "
                    "ifnull(results.objectives, '{}'), (SELECT json FROM documents WHERE id = chip), "
-                   "(SELECT json FROM documents WHERE id = assumptions), cost_model, goal, effort, without "
+                   "(SELECT json FROM documents WHERE id = assumptions), cost_model, goal, effort, without, "
+                   "constraints, enough_gap "
                    "FROM results JOIN runs ON runs.id = run WHERE design = ?",
                    TS_SQL_VALUES(TS_SQL_INTEGER(number)), &row, err));
     if (!row)
@@ -187,7 +189,8 @@ static ts_status read_design(ts_store *store, int64_t number, ts_stored_design *
                        ts_sql_text(row, 6), ts_sql_text(row, 7));
     int goal = ts_name_index(ts_sql_text(row, 13), ts_objective_names, TS_OBJECTIVE_COUNT);
     int effort = ts_name_index(ts_sql_text(row, 14), ts_effort_names, TS_EFFORT_COUNT);
-    if (goal < 0 || effort < 0)
+    ts_constraints constraints;
+    if (goal < 0 || effort < 0 || ts_constraints_from_text(ts_sql_text(row, 16), &constraints, err) != TS_OK)
         return TS_SQL_DAMAGED(store, err, "a run cannot be read");
     *out = (ts_stored_design){.number = number,
                               .totals = {.metrics = {.latency_s = sqlite3_column_double(row, 0),
@@ -202,7 +205,9 @@ static ts_status read_design(ts_store *store, int64_t number, ts_stored_design *
                               .cost_model = sqlite3_column_int(row, 12),
                               .options = {.objective = (ts_objective)goal,
                                           .effort = (ts_effort)effort,
-                                          .without = (unsigned)sqlite3_column_int(row, 15)}};
+                                          .without = (unsigned)sqlite3_column_int(row, 15),
+                                          .constraints = constraints,
+                                          .enough_gap = sqlite3_column_double(row, 17)}};
     json_t *assumptions = json_loads(ts_sql_text(row, 11), 0, NULL);
     if (json_object_set_new(out->chip, "assumptions", assumptions) != 0 || !out->params || !out->objectives)
         return TS_SQL_DAMAGED(store, err, "a design cannot be read");

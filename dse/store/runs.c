@@ -1,6 +1,7 @@
 /* A run's identity: storing it, and checking it when the run resumes. */
 #include "dse/store/runs.h"
 
+#include "dse/export/constraints_text.h"
 #include "dse/store/sql.h"
 #include "dse/version.h"
 
@@ -10,7 +11,9 @@
 
 /* The columns that make a run what it is, in the order of identify() and of `setting_labels`. */
 #define SETTINGS                                                                                             \
-    "cost_model, strategy, seed, effort, without, window_size, pruning, space, objectives, limits, baseline"
+    "cost_model, strategy, seed, effort, without, window_size, pruning, space, objectives, limits, "         \
+    "baseline, "                                                                                             \
+    "constraints, enough_gap"
 static const char *const setting_labels[] = {"the cost model's version",
                                              "the strategy",
                                              "the seed",
@@ -21,12 +24,15 @@ static const char *const setting_labels[] = {"the cost model's version",
                                              "the space",
                                              "the list of objectives",
                                              "the set of limits",
-                                             "the baseline"};
+                                             "the baseline",
+                                             "the set of constraints",
+                                             "the gap"};
 enum { SETTING_COUNT = sizeof setting_labels / sizeof *setting_labels };
 
 typedef struct {
     ts_sql_value values[SETTING_COUNT];
     char *objectives, *limits;
+    ts_constraints_text constraints;
 } identity;
 
 static char *dump(json_t *value, bool is_whole) {
@@ -70,9 +76,11 @@ static ts_status identify(const ts_run_writer *run, identity *out, ts_error *err
                        explores ? TS_SQL_INTEGER(experiment->window) : TS_SQL_NULL,
                        explores ? TS_SQL_TEXT(experiment->prune ? "on" : "off") : TS_SQL_NULL,
                        TS_SQL_TEXT(run->space), TS_SQL_TEXT(objectives), TS_SQL_TEXT(limits),
-                       TS_SQL_TEXT(run->baseline)},
+                       TS_SQL_TEXT(run->baseline), TS_SQL_TEXT(out->constraints.text),
+                       TS_SQL_REAL(experiment->enough_gap)},
                       objectives,
-                      limits};
+                      limits,
+                      ts_constraints_to_text(experiment->constraints)};
     return objectives && limits ? TS_OK : TS_NO_MEMORY(err);
 }
 
@@ -126,7 +134,7 @@ static ts_status compare(ts_store *store, ts_run_writer *run, const identity *no
         return TS_OK;
     if (strcmp(ts_sql_text(stored, SETTING_COUNT + 2), "run") != 0)
         return ts_store_refuse(store, run, "it is the result of `tune`", err);
-    TS_TRY(ts_sql_run(store, "SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", now->values, &wanted, err));
+    TS_TRY(ts_sql_run(store, "SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", now->values, &wanted, err));
     for (int i = 0; i < SETTING_COUNT; i++) {
         if (strcmp(ts_sql_text(stored, i), ts_sql_text(wanted, i)) != 0) {
             ts_error change;
@@ -164,7 +172,7 @@ static ts_status insert_run(ts_store *store, const ts_run_writer *run, ts_object
             ts_sql_run(store,
                        "INSERT INTO runs (recency, trials, mode, name, command, tilescout_version, goal, "
                        "script, arguments, " SETTINGS
-                       ") VALUES (0, 0, 'latency', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                       ") VALUES (0, 0, 'latency', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                        values, NULL, err);
     forget(&now);
     return status;

@@ -57,4 +57,7 @@ static const char version_1[] =
     "  WHERE on_front AND results.run = (SELECT id FROM runs ORDER BY recency DESC LIMIT 1)\n"
     "  ORDER BY first_cost, design;\n";
 
-const char *const ts_migrations[TS_SCHEMA_VERSION] = {version_1};
+static const char version_2[] = "ALTER TABLE runs ADD constraints TEXT NOT NULL DEFAULT 'none';\n"
+                                "ALTER TABLE runs ADD enough_gap REAL NOT NULL DEFAULT 0;\n";
+
+const char *const ts_migrations[TS_SCHEMA_VERSION] = {version_1, version_2};

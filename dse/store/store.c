@@ -174,6 +174,21 @@ static ts_status create(ts_store *store, ts_arena *arena, ts_error *err) {
     return status;
 }
 
+/* A reader never changes a file, so it migrates a temporary copy of an older one. */
+static ts_status switch_to_migrated_copy(ts_store *store, ts_error *err) {
+    sqlite3 *copy = NULL;
+    bool is_open = sqlite3_open("", &copy) == SQLITE_OK;
+    sqlite3_backup *backup = is_open ? sqlite3_backup_init(copy, "main", store->db, "main") : NULL;
+    int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);
+    sqlite3_backup_finish(backup);
+    disconnect(store);
+    store->db = copy;
+    if (result != SQLITE_DONE)
+        return TS_FAIL(err, TS_EIO, "%s: an older tilescout wrote it, and copying it to read it failed: %s",
+                       store->path, sqlite3_errstr(result));
+    return migrate(store, err);
+}
+
 /* A read-only connection would leave a log and its index behind, so it is used only if they are there
  * already. Without them, one that may write cleans up after itself; and a file that nobody here can write is
  * read as it lies. */
@@ -194,8 +209,9 @@ static ts_status connect_to_read(ts_store *store, ts_arena *arena, ts_error *err
     TS_TRY(execute(store, "PRAGMA query_only = ON", err));
     int version = 0;
     TS_TRY(read_version(store, &version, err));
-    _Static_assert(TS_SCHEMA_VERSION == 1, "a reader must migrate a temporary copy of an older file");
-    return version == 0 ? TS_FAIL(err, TS_EINPUT, "%s: the file is empty", store->path) : TS_OK;
+    if (version == 0)
+        return TS_FAIL(err, TS_EINPUT, "%s: the file is empty", store->path);
+    return version < TS_SCHEMA_VERSION ? switch_to_migrated_copy(store, err) : TS_OK;
 }
 
 static ts_status open_file(ts_store *store, ts_store_mode mode, ts_arena *arena, ts_error *err) {

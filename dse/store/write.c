@@ -258,8 +258,11 @@ static ts_status find_free_name(ts_store *store, const char *stem, ts_arena *are
 
 static ts_status store_tune(ts_store *store, const ts_tune_result *result, const ts_chip_text *chip,
                             ts_arena *arena, int64_t *number, ts_error *err) {
-    ts_experiment experiment = {
-        .objective_count = 3, .effort = result->options->effort, .without = result->options->without};
+    ts_experiment experiment = {.objective_count = 3,
+                                .effort = result->options->effort,
+                                .without = result->options->without,
+                                .constraints = result->options->constraints,
+                                .enough_gap = result->options->enough_gap};
     const ts_schedule_set set = {.count = 1, .schedules = {*result->schedule}};
     const uint64_t graph_hash = ts_graph_hash(result->graph);
     ts_trial trial = {

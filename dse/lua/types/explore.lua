@@ -41,6 +41,8 @@ local ts = {}
 ---@field seed? integer
 ---@field effort? "quick"|"normal"|"high"|"exact"
 ---@field without? string|string[] Any of "fusion", "pipelines" and "residency".
+---@field constraints? ts.Constraints
+---@field gap? number An op's search may stop once it has proved this gap; 0.01 is 1%.
 ---@field window? integer The most chips that are scheduled at once.
 ---@field prune? boolean
 ---@field db? string

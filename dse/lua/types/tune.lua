@@ -11,9 +11,19 @@ local ts = {}
 ---@class ts.LevelPin
 ---@field tile? ts.Sizes Of a memory.
 ---@field order? string[] Of the loops over a memory's tiles, outermost first.
----@field keep? ts.OperandName|ts.OperandName[] All others bypass the memory.
+---@field keep? ts.OperandName|ts.OperandName[]|table<ts.OperandName, boolean> Only a list makes all others bypass.
 ---@field buffers? integer For each operand that the memory keeps.
 ---@field split? ts.Sizes The ways of a fanout.
+---@field columns? string|string[] Dimensions that a fanout may split only across its columns.
+---@field rows? string|string[] Dimensions that a fanout may split only across its rows.
+
+---Limits on the form of every op's mapping.
+---@class ts.Constraints
+---@field exact_tiles? boolean Every tile and split divides what it cuts.
+---@field even? boolean A memory keeps all its operands at one depth, and its loops come before the splits below.
+---@field on_axes? boolean Each split lies wholly on the columns of its fanout or wholly on the rows.
+---@field sliding? boolean If false, no tile keeps its overlap with the one before.
+---@field buffers? integer The most that a keep may have.
 
 ---@class ts.Pin
 ---@field engine? string
@@ -23,6 +33,8 @@ local ts = {}
 ---@field objective? "latency"|"energy"|"edp"|string
 ---@field effort? "quick"|"normal"|"high"|"exact"
 ---@field without? ts.Technique|ts.Technique[]
+---@field constraints? ts.Constraints
+---@field gap? number An op's search may stop once it has proved this gap; 0.01 is 1%.
 ---@field pin? table<string, ts.Pin> By op; "*" is every other contraction.
 
 ---One of a loop, a split and a keep.
