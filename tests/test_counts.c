@@ -50,6 +50,8 @@ static void compare(const ts_cost *cost, const ts_count_table *counts, const tes
     expect("dram_bytes", -1, -1, cost->dram_bytes, walked->dram_bytes);
     expect("compute_cycles", -1, -1, cost->compute_cycles, walked->compute_cycles);
     expect("energy_j", -1, -1, cost->energy_j, walked->energy_j);
+    if (c.chip.execution == TS_IDEAL)
+        expect("ideal cycles", -1, -1, cost->cycles, fmax(1, ceil(cost->limit_cycles - 1e-6)));
     test_census_note("too little room", overflows);
 }
 
@@ -70,6 +72,7 @@ static void note_operand(int o, const test_walked *walked) {
             continue;
         test_census_note("a bypass", !counts->is_kept && ts_path_find(&target.paths[o], level) >= 0);
         test_census_note("a role that a memory refuses", level > walked->feeds[o]);
+        test_census_note("free drains", counts->drains > 0 && c.chip.levels[level].memory.has_free_drains);
         test_census_note("partial sums that return", o == TS_OUTPUT && counts->fills > 0);
         test_census_note("a scan that reads twice",
                          c.family == TEST_SCAN && o == TS_INPUT && counts->fills == 2 * c.op.points);
@@ -86,6 +89,9 @@ static void note_case(const test_walked *walked) {
     test_census_note("multicast", walked->multicast > 0);
     test_census_note("reduction in a network", walked->reduced > 0);
     test_census_note("padding", walked->padding > 0);
+    test_census_note("gaps in a box", walked->gaps > 0);
+    test_census_note("ideal execution", c.chip.execution == TS_IDEAL);
+    test_census_note("no accumulators", engine->lacks_accumulators);
     test_census_note("a matrix engine that folds", engine->kind == TS_ENGINE_MATRIX && engine->fold);
     test_census_note("a matrix engine that does not", engine->kind == TS_ENGINE_MATRIX && !engine->fold);
     test_census_note("a contraction on lanes",
@@ -126,28 +132,108 @@ static ts_binding draw_binding(void) {
     return binding;
 }
 
-static void counts_equal_a_walk(void **state) {
-    (void)state;
+static const test_walked *compare_nest(void) {
     static ts_count_table counts;
     static test_walked walked;
+    ts_cost cost;
+    ts_error err;
+    assert_ok(ts_mapping_check(&target, &mapping, &err), &err);
+    assert_ok(ts_price(&target, &mapping, &cost, &counts, &err), &err);
+    test_walk(&c, &mapping, &walked);
+    compare(&cost, &counts, &walked);
+    return &walked;
+}
+
+static void counts_equal_a_walk(void **state) {
+    (void)state;
     for (uint64_t seed = 0; seed < CASES; seed++) {
-        test_case_make(&c, seed,
-                       (test_limits){.extent = 9, .points = 400, .levels = 7, .side = 4, .bytes = 400});
+        test_case_make(
+            &c, seed,
+            (test_limits){.extent = 9, .points = 400, .levels = 7, .side = 4, .bytes = 400, .boxes = true});
         ts_binding binding = draw_binding();
-        ts_cost cost;
-        ts_error err;
         assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &binding));
         test_random_nest(&c, &target, &mapping);
-        assert_ok(ts_mapping_check(&target, &mapping, &err), &err);
-        assert_ok(ts_price(&target, &mapping, &cost, &counts, &err), &err);
-        test_walk(&c, &mapping, &walked);
-        compare(&cost, &counts, &walked);
-        note_case(&walked);
+        note_case(compare_nest());
+    }
+    test_census_require(50);
+}
+
+/* Turns most loops and splits onto the dimensions of the input's windows, where sliding is hardest. */
+static void crowd_windows(void) {
+    const ts_access *input = &c.accesses[TS_INPUT];
+    int loops = 0;
+    for (int i = 0; i < mapping.step_count; i++) {
+        ts_step *step = &steps[i];
+        const ts_axis *axis = &input->axes[input->rank - (int)test_draw(&c, 1, 2)];
+        if (axis->window < 0)
+            axis = &input->axes[input->rank - 1];
+        int64_t extents[TS_MAX_DIMS];
+        ts_mapping_tile_at(&c.problem, &mapping, i, extents);
+        if (step->kind != TS_STEP_KEEP && axis->window >= 0 && !test_one_in(&c, 4))
+            step->dim = (uint8_t)(test_one_in(&c, 3) ? axis->window : axis->dim);
+        if (step->kind == TS_STEP_LOOP)
+            step->size = test_draw(&c, 1, extents[step->dim]);
+        loops += step->kind == TS_STEP_LOOP;
+        if (step->kind == TS_STEP_KEEP)
+            step->held_across = (uint8_t)(step->operand == TS_OUTPUT ? 0 : test_draw(&c, loops / 2, loops));
+    }
+}
+
+/* Neither the stride nor the dilation divides the other, so that tiles have teeth that mesh. */
+static bool has_interleaved_taps(void) {
+    const ts_operand *input = &c.problem.operands[TS_INPUT];
+    const ts_window_axis *w = input->windows;
+    return input->window_count && !w->is_boxed && w->dim_period > 1 && w->window_period > 1 &&
+           w->axis.window >= 0;
+}
+
+static void note_sliding(const test_walked *walked) {
+    const ts_operand *input = &c.problem.operands[TS_INPUT];
+    test_census_note("sliding and padding", walked->padding > 0);
+    test_census_note("sliding and multicast", walked->multicast > 0);
+    test_census_note("sliding boxes", walked->gaps > 0);
+    test_census_note("sliding after an idle trip", walked->slid_after_idling > 0);
+    test_census_note("sliding with a stride and a dilation", has_interleaved_taps());
+    for (int keep = 0; keep < mapping.step_count; keep++) {
+        if (steps[keep].kind != TS_STEP_KEEP || steps[keep].operand != TS_INPUT)
+            continue;
+        ts_dim_set moved = 0;
+        for (int i = ts_mapping_held_from(&mapping, keep); i < keep; i++) {
+            const ts_step *step = &steps[i];
+            int64_t extents[TS_MAX_DIMS];
+            ts_mapping_tile_at(&c.problem, &mapping, i, extents);
+            bool is_loop = step->kind == TS_STEP_LOOP && step->size < extents[step->dim];
+            bool is_dealt = step->kind == TS_STEP_SPLIT && ts_has(moved, step->dim);
+            test_census_note("a split of a sliding loop's tile", is_dealt);
+            test_census_note("a ragged sliding loop", is_loop && extents[step->dim] % step->size);
+            test_census_note("two sliding loops on one dimension", is_loop && ts_has(moved, step->dim));
+            moved |= ((unsigned)is_loop << step->dim) & input->dims;
+        }
+        test_census_note("sliding along two dimensions", moved & (moved - 1));
+    }
+}
+
+static void so_do_those_of_sliding_windows(void **state) {
+    (void)state;
+    test_limits limits = {.extent = 14, .points = 300, .levels = 7, .side = 4, .bytes = 400, .boxes = true};
+    uint64_t seed = 0;
+    for (int round = 0; round < 2 * CASES; round++) {
+        do
+            test_case_make(&c, seed++ * TEST_FAMILY_COUNT + (round % 2 ? TEST_CONV : TEST_POOL), limits);
+        while (round % 3 == 0 && !has_interleaved_taps());
+        ts_binding binding = draw_binding();
+        assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &binding));
+        test_random_nest(&c, &target, &mapping);
+        crowd_windows();
+        const test_walked *walked = compare_nest();
+        if (walked->slid > 0)
+            note_sliding(walked);
     }
     test_census_require(50);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(counts_equal_a_walk)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(counts_equal_a_walk),
+                                       cmocka_unit_test(so_do_those_of_sliding_windows)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,7 +68,8 @@ check.test("each mistake is named with its op and step", function()
     { function(s) s.segments[2].nest[2].ways = 17 end, "op 'down'", "step 2", "17 copies of 'noc', which has 16" },
     { function(s) s.segments[2].nest[2].fanout = "l2" end, "only a fanout can split" },
     { function(s) s.segments[2].nest[5].bufers = 2 end, "step 5", "bufers", "buffers" },
-    { function(s) s.segments[2].nest[5].held_across = 1 end, "step 5", "held across 1" },
+    { function(s) s.segments[2].nest[3].held_across = 1 end, "step 3", "output is held across 1" },
+    { function(s) s.segments[2].nest[5].held_across = 2 end, "step 5", "held across 2 loops, but has only 1" },
     { function(s) s.segments[2].nest[5].memory = "l2" end, "step 5", "'l2' must come before 'l1'" },
     { function(s) s.segments[2].nest[5] = nil end, "'l1' must keep the input" },
     { function(s) s.segments[2].nest[1] = s end, "nest more than" },
@@ -77,6 +78,46 @@ check.test("each mistake is named with its op and step", function()
     case[1](schedule)
     check.fails(function() ts.evaluate(mlp, EDGE, schedule) end, "ts.evaluate", table.unpack(case, 2))
   end
+end)
+
+---The words that a one-channel convolution of `side` x `side` with a 3 x 3 filter loads, a column at a time.
+---@param side integer
+---@param options ts.ConvOptions
+---@param held_across integer
+---@param gaps? string
+local function input_words(side, options, held_across, gaps)
+  local graph = ts.graph("conv", function(g)
+    return g:conv(g:input("x", { 1, 1, side, side }, "int8"), g:weight("w", { 1, 1, 3, 3 }, "int8"), options)
+  end)
+  local chip = ts.chip {
+    name = "plain", clock = "1 GHz", gaps = gaps,
+    ts.memory { name = "dram", size = "1024 TiB", bandwidth = "16 B/cycle" },
+    ts.memory { name = "sram", size = "1 KiB" }, ts.matrix { name = "mac", shape = { m = 1 } },
+  }
+  local schedule = ts.evaluate(graph, chip, { nest = {
+    { keep = "weight", memory = "sram" }, { loop = "p", tile = 1 }, { loop = "q", tile = 1 },
+    { keep = "input", memory = "sram", held_across = held_across }, { keep = "output", memory = "sram" },
+  } })
+  check.equal(ts.evaluate(graph, chip, schedule), schedule)
+  for _, stream in ipairs(schedule.segments[1].streams) do
+    if stream.operand == "input" then return stream.bytes end
+  end
+end
+
+check.test("a window slides over a million rows and columns", function()
+  local side = 1000000
+  local taps = 3 * side - 2 -- along one axis, less the two on padding
+  check.equal(input_words(side, { pad = 1 }, 0), taps * taps)
+  check.equal(input_words(side, { pad = 1 }, 1), taps * side)
+  check.equal(input_words(side, { pad = 1 }, 2), taps * side) -- a row's end shares nothing with the next's start
+  check.equal(input_words(3, { pad = 1 }, 2), 7 * 3 - 2 * 2) -- but here they share two rows of the middle column
+end)
+
+check.test("a chip that moves gaps loads whole boxes", function()
+  check.equal(input_words(9, { dilation = 2 }, 0), 25 * 3 * 3)
+  check.equal(input_words(9, { dilation = 2 }, 1), 25 * 3 * 3) -- odd and even columns take turns
+  check.equal(input_words(9, { dilation = 2 }, 0, "moved"), 25 * 5 * 5)
+  check.equal(input_words(9, { dilation = 2 }, 1, "moved"), 5 * 5 * 9)
 end)
 
 check.test("a resident tensor that overflows its home is refused", function()

@@ -1,6 +1,7 @@
 #include "costmodel/cost/check.h"
 
 #include "base/checked.h"
+#include "costmodel/cost/slide.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,20 +22,15 @@ int ts_mapping_held_from(const ts_mapping *mapping, int keep) {
     return at;
 }
 
-int ts_mapping_most_held(const ts_problem *problem, const ts_mapping *mapping, int keep) {
+static int loops_between(const ts_mapping *mapping, int from, int to) {
     int loops = 0;
-    for (int at = keep - 1; at >= 0; at--) {
-        const ts_step *step = &mapping->steps[at];
-        if (step->kind != TS_STEP_LOOP)
-            continue;
-        int64_t extents[TS_MAX_DIMS];
-        ts_mapping_tile_at(problem, mapping, at, extents);
-        if (ts_has(problem->operands[mapping->steps[keep].operand].dims, step->dim) &&
-            step->size < extents[step->dim])
-            break;
-        loops++;
-    }
+    for (int at = from; at < to; at++)
+        loops += mapping->steps[at].kind == TS_STEP_LOOP;
     return loops;
+}
+
+int ts_mapping_most_held(const ts_problem *problem, const ts_mapping *mapping, int keep) {
+    return loops_between(mapping, ts_slide_end(problem, mapping, 0, keep), keep);
 }
 
 bool ts_mapping_keep_extras(const ts_target *target, ts_mapping *mapping) {
@@ -72,6 +68,27 @@ static ts_status check_split(const ts_level *level, const ts_step *step, int64_t
     return TS_OK;
 }
 
+static ts_status check_held(const ts_problem *problem, const ts_mapping *mapping, int at, ts_error *err) {
+    const ts_step *step = &mapping->steps[at];
+    const char *name = ts_operand_name(problem, step->operand);
+    int still = ts_mapping_most_held(problem, mapping, at);
+    if (step->held_across <= still)
+        return TS_OK;
+    if (step->operand == TS_OUTPUT)
+        return TS_FAIL(err, TS_EINPUT,
+                       "the output is held across %d loops, but only the nearest %d leave its tile alone",
+                       step->held_across, still);
+    if (step->held_across > loops_between(mapping, 0, at))
+        return TS_FAIL(err, TS_EINPUT, "the %s is held across %d loops, but has only %d above it", name,
+                       step->held_across, loops_between(mapping, 0, at));
+    int64_t copies = ts_slide_copies(problem, mapping, ts_mapping_held_from(mapping, at), at);
+    if (copies > TS_MAX_SLIDING_COPIES)
+        return TS_FAIL(err, TS_EINPUT,
+                       "the %s slides along loops whose tiles go to %" PRId64 " copies; the limit is %d",
+                       name, copies, TS_MAX_SLIDING_COPIES);
+    return TS_OK;
+}
+
 static ts_status check_keep(const ts_target *target, const ts_mapping *mapping, int at, ts_error *err) {
     const ts_step *step = &mapping->steps[at];
     const ts_level *level = &target->chip->levels[step->level];
@@ -85,10 +102,8 @@ static ts_status check_keep(const ts_target *target, const ts_mapping *mapping, 
             level->name, name, target->chip->levels[path->home].name, target->chip->levels[path->feed].name);
     if (ts_mapping_find_keep(mapping, step->operand, step->level) != at)
         return TS_FAIL(err, TS_EINPUT, "'%s' keeps the %s twice", level->name, name);
-    if (step->held_across > 0 && step->held_across > ts_mapping_most_held(target->problem, mapping, at))
-        return TS_FAIL(err, TS_EINPUT,
-                       "the %s is held across %d loops, but only the nearest %d leave its tile alone", name,
-                       step->held_across, ts_mapping_most_held(target->problem, mapping, at));
+    if (step->held_across > 0)
+        TS_TRY(check_held(target->problem, mapping, at, err));
     if (step->size > TS_MAX_BUFFERS)
         return TS_FAIL(err, TS_EINPUT, "%" PRId64 " buffers; the limit is %d", step->size, TS_MAX_BUFFERS);
     return TS_OK;

@@ -14,7 +14,7 @@ bool ts_mapping_keep_extras(const ts_target *target, ts_mapping *mapping);
 /* The outermost loop that a keep is held across, or the keep itself. */
 int ts_mapping_held_from(const ts_mapping *mapping, int keep);
 
-/* The most loops that a keep could be held across: those that its operand lacks, or that make one trip. */
+/* How many of the nearest loops leave a keep's tile alone: its operand lacks them, or they make one trip. */
 int ts_mapping_most_held(const ts_problem *problem, const ts_mapping *mapping, int keep);
 
 /* The step that keeps an operand in a memory, or -1. */

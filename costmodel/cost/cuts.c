@@ -2,25 +2,6 @@
 
 #include "base/checked.h"
 
-static bool cuts_dim(const ts_step *step, int dim) {
-    return step->kind != TS_STEP_KEEP && step->dim == dim;
-}
-
-/* A step cuts an extent into `times` tiles of `size`, followed by `rest_times` of `rest`. */
-typedef struct {
-    int64_t size, times, rest, rest_times;
-} cut;
-
-static cut cut_of(const ts_step *step, int64_t extent) {
-    int64_t quotient = extent / step->size;
-    int64_t remainder = extent % step->size;
-    if (step->kind == TS_STEP_LOOP)
-        return quotient ? (cut){step->size, quotient, remainder, remainder > 0} : (cut){extent, 1, 0, 0};
-    if (remainder == 0)
-        return (cut){quotient, step->size, 0, 0};
-    return (cut){quotient + 1, remainder, quotient, quotient ? step->size - remainder : 0};
-}
-
 static bool add_tiles(ts_tiles *tiles, int64_t size, int64_t times) {
     if (times == 0)
         return true;
@@ -48,7 +29,7 @@ bool ts_tiles_of(const ts_selection *selection, int dim, ts_tiles *out) {
     clear_tiles(out);
     add_tiles(out, selection->problem->dims[dim].extent, 1);
     for (const ts_step *step = selection->steps; step < selection->steps + selection->step_count; step++) {
-        if (!cuts_dim(step, dim))
+        if (!ts_step_cuts(step, dim))
             continue;
         bool takes_all = step->kind == TS_STEP_LOOP ? step < selection->steps + selection->first_trip_from
                                                     : ts_has(selection->all_of, step->level);
@@ -58,7 +39,7 @@ bool ts_tiles_of(const ts_selection *selection, int dim, ts_tiles *out) {
             before.sizes[i] = out->sizes[i];
         clear_tiles(out);
         for (int i = 0; i < before.count; i++) {
-            cut made = cut_of(step, before.sizes[i].size);
+            ts_cut made = ts_cut_of(step, before.sizes[i].size);
             int64_t times = before.sizes[i].times;
             if (!add_tiles(out, made.size, takes_all ? made.times * times : times) ||
                 !add_tiles(out, made.rest, takes_all ? made.rest_times * times : 0))
@@ -76,23 +57,25 @@ static int64_t total_beyond(const ts_tiles *tiles, int64_t period) {
 }
 
 int64_t ts_tiles_reach(const ts_window_axis *window, const ts_tiles *dim, const ts_tiles *taps) {
+    if (window->is_boxed) {
+        int64_t tap_tiles = taps ? taps->tiles : 1;
+        return window->axis.stride * (dim->total - dim->tiles) * tap_tiles + dim->tiles * tap_tiles +
+               (taps ? window->axis.dilation * (taps->total - taps->tiles) * dim->tiles : 0);
+    }
     if (!taps)
         return dim->total;
     return dim->total * taps->total -
            total_beyond(dim, window->dim_period) * total_beyond(taps, window->window_period);
 }
 
-typedef struct {
-    ts_span spans[2]; /* of the window's two dimensions */
-} box;
-
 /* Visits only tiles that touch the padding, which lie at the two ends of each cut. */
-static int64_t padding_from(const ts_selection *selection, const ts_window_axis *window, int at, box tile) {
+static int64_t padding_from(const ts_selection *selection, const ts_window_axis *window, int at,
+                            ts_patch tile) {
     if (ts_window_is_inside(window, tile.spans[0], tile.spans[1]))
         return 0;
     const ts_step *steps = selection->steps;
-    while (at < selection->step_count && !cuts_dim(&steps[at], window->axis.dim) &&
-           !cuts_dim(&steps[at], window->axis.window))
+    while (at < selection->step_count && !ts_step_cuts(&steps[at], window->axis.dim) &&
+           !ts_step_cuts(&steps[at], window->axis.window))
         at++;
     if (at == selection->step_count)
         return ts_window_reach(window, tile.spans[0].size, tile.spans[1].size) -
@@ -100,15 +83,12 @@ static int64_t padding_from(const ts_selection *selection, const ts_window_axis 
 
     ts_span *span = &tile.spans[steps[at].dim != window->axis.dim];
     int64_t start = span->start;
-    cut made = cut_of(&steps[at], span->size);
+    ts_cut made = ts_cut_of(&steps[at], span->size);
     int64_t ends[2] = {0, made.times + made.rest_times - 1};
     int64_t padding = 0;
     for (int end = 0; end < 2; end++) {
         while (ends[0] <= ends[1]) {
-            int64_t i = ends[end];
-            *span = i < made.times
-                        ? (ts_span){start + i * made.size, made.size}
-                        : (ts_span){start + made.times * made.size + (i - made.times) * made.rest, made.rest};
+            *span = ts_cut_tile(made, start, ends[end]);
             if (ts_window_is_inside(window, tile.spans[0], tile.spans[1]))
                 break;
             padding += padding_from(selection, window, at + 1, tile);
@@ -119,11 +99,9 @@ static int64_t padding_from(const ts_selection *selection, const ts_window_axis 
 }
 
 int64_t ts_tiles_padding(const ts_selection *selection, const ts_window_axis *window) {
-    const ts_dim *dims = selection->problem->dims;
-    int64_t taps = window->axis.window < 0 ? 1 : dims[window->axis.window].extent;
-    if (taps == 1)
+    if (window->axis.window < 0 && !(window->is_boxed && window->axis.stride > 1))
         return window->padded_points;
-    return padding_from(selection, window, 0, (box){{{0, dims[window->axis.dim].extent}, {0, taps}}});
+    return padding_from(selection, window, 0, ts_whole_patch(selection->problem, window));
 }
 
 static int64_t folded_blocks(ts_dim_set dims, int64_t volume, int64_t block, const ts_tiles *tiles) {

@@ -16,6 +16,34 @@ typedef struct {
     } sizes[TS_MAX_SIZES];
 } ts_tiles;
 
+static inline bool ts_step_cuts(const ts_step *step, int dim) {
+    return step->kind != TS_STEP_KEEP && step->dim == dim;
+}
+
+/* A step cuts an extent into `times` tiles of `size`, followed by `rest_times` of `rest`. */
+typedef struct {
+    int64_t size, times, rest, rest_times;
+} ts_cut;
+
+static inline ts_cut ts_cut_of(const ts_step *step, int64_t extent) {
+    int64_t quotient = extent / step->size;
+    int64_t remainder = extent % step->size;
+    if (step->kind == TS_STEP_LOOP)
+        return quotient ? (ts_cut){step->size, quotient, remainder, remainder > 0}
+                        : (ts_cut){extent, 1, 0, 0};
+    if (remainder == 0)
+        return (ts_cut){quotient, step->size, 0, 0};
+    return (ts_cut){quotient + 1, remainder, quotient, quotient ? step->size - remainder : 0};
+}
+
+/* Tile i of a cut whose first begins at `start`. */
+static inline ts_span ts_cut_tile(ts_cut cut, int64_t start, int64_t i) {
+    return i < cut.times ? (ts_span){start + i * cut.size, cut.size}
+                         : (ts_span){start + cut.times * cut.size + (i - cut.times) * cut.rest, cut.rest};
+}
+
+#define TS_EVERY_FANOUT UINT32_MAX
+
 /* Which tiles of a nest to count. */
 typedef struct {
     const ts_problem *problem;

@@ -4,15 +4,15 @@
 #include "costmodel/cost/check.h"
 #include "costmodel/cost/cuts.h"
 #include "costmodel/cost/ledger.h"
+#include "costmodel/cost/slide.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-static const uint32_t EVERY_FANOUT = UINT32_MAX;
-
 typedef struct {
     int64_t sweep, passes, copies;
+    int64_t saved; /* words of those passes that a sliding tile already holds */
 } exact_traffic;
 
 typedef struct {
@@ -21,8 +21,9 @@ typedef struct {
     bool too_ragged;
     /* The leg being counted: the tiles of `operand` at step `position`, or the engine's. */
     int operand, position;
-    int held_from; /* the first of the loops that the tile is held across */
-    bool is_engine;
+    int held_from; /* the first of the loops that the tile stays in place across */
+    bool is_engine, slides;
+    ts_slide *slide;
     int64_t touched[TS_MAX_RANK]; /* along each window, by all tiles */
     int64_t tile_words, tiles, transfers, rounds;
     exact_traffic totals[TS_MAX_LEVELS + 1]; /* of each flow */
@@ -60,7 +61,10 @@ static void start_leg(counter *c, int position, bool is_engine) {
     const ts_operand *operand = &problem->operands[c->operand];
     ts_tiles tiles[TS_MAX_DIMS];
     c->position = position;
-    c->held_from = is_engine ? position : ts_mapping_held_from(c->mapping, position);
+    int first_held = is_engine ? position : ts_mapping_held_from(c->mapping, position);
+    c->held_from =
+        first_held == position ? position : ts_slide_end(problem, c->mapping, first_held, position);
+    c->slides = c->held_from > first_held;
     c->is_engine = is_engine;
 
     select_tiles(c, problem->live, 0, true, tiles);
@@ -72,16 +76,20 @@ static void start_leg(counter *c, int position, bool is_engine) {
         return;
     c->tile_words = volume(operand->plain, tiles);
     for (int w = 0; w < operand->window_count; w++)
-        c->tile_words *= ts_min(reach(&operand->windows[w], tiles), operand->windows[w].needed);
+        c->tile_words *= ts_min(reach(&operand->windows[w], tiles), operand->windows[w].widest);
 
     select_tiles(c, problem->live, 0, false, tiles);
     c->tiles = tile_count(operand->dims, tiles);
     c->transfers = tile_count(problem->live & ~operand->ignored, tiles) * c->rounds;
 
-    ts_selection all = {problem, c->mapping->steps, position, EVERY_FANOUT, position};
-    select_tiles(c, operand->dims & ~operand->plain, EVERY_FANOUT, false, tiles);
+    ts_selection all = {problem, c->mapping->steps, position, TS_EVERY_FANOUT, position};
+    select_tiles(c, operand->dims & ~operand->plain, TS_EVERY_FANOUT, false, tiles);
     for (int w = 0; w < operand->window_count; w++)
         c->touched[w] = reach(&operand->windows[w], tiles) - ts_tiles_padding(&all, &operand->windows[w]);
+    if (c->slides) {
+        ts_slide_start(c->slide, problem, c->mapping, first_held, c->held_from, position);
+        c->transfers -= ts_slide_still_steps(c->slide) * c->rounds;
+    }
 }
 
 /* Over the copies of the fanouts in `all_of`; those in `merged` carry one word for all that share it. An
@@ -94,8 +102,16 @@ static exact_traffic count_traffic(counter *c, uint32_t all_of, uint32_t merged,
     select_tiles(c, operand->dims, all_of, false, tiles);
     select_tiles(c, rereads.dims, all_of & ~merged, false, tiles);
     exact_traffic traffic = {.sweep = volume(c->is_engine ? operand->dims : operand->plain, tiles)};
-    for (int w = 0; w < operand->window_count && !c->is_engine; w++)
-        traffic.sweep *= ts_min(reach(&operand->windows[w], tiles), c->touched[w]);
+    uint32_t clipped = 0;
+    for (int w = 0; w < operand->window_count && !c->is_engine; w++) {
+        int64_t positions = reach(&operand->windows[w], tiles);
+        clipped |= (uint32_t)(c->touched[w] < positions) << w;
+        traffic.sweep *= ts_min(positions, c->touched[w]);
+    }
+    if (c->slides) {
+        traffic.saved = ts_slide_saved_words(c->slide, all_of, merged, clipped) * c->rounds;
+        c->too_ragged |= c->slide->too_ragged;
+    }
     traffic.passes =
         c->rounds * (c->is_engine ? ts_tiles_blocks(rereads, tiles) : tile_count(rereads.dims, tiles));
     *share = 1;
@@ -110,14 +126,30 @@ static ts_traffic as_doubles(exact_traffic traffic) {
     return (ts_traffic){(double)traffic.sweep, (double)traffic.passes, (double)traffic.copies};
 }
 
+static int64_t words_of(exact_traffic traffic) {
+    return traffic.sweep * traffic.passes - traffic.saved;
+}
+
+/* Sliding spares words, but a fill still brings a whole tile. */
+static void credit_sliding(const counter *c, exact_traffic all, exact_traffic busiest, double share,
+                           ts_flow *flow) {
+    ts_traffic all_loaded = {(double)words_of(all), 1, (double)all.copies};
+    ts_traffic busiest_loaded = {(double)ts_min(words_of(busiest), words_of(all)), 1, (double)busiest.copies};
+    double tile_bytes = flow->tile_bytes;
+    *flow = ts_flow_of(c->target, c->operand, all_loaded, busiest_loaded, share, 1);
+    flow->tile_bytes = tile_bytes;
+}
+
 /* Returns the busiest instance's share of the operand. */
 static double count_flow(counter *c, int flow, uint32_t crossed, uint32_t merged, bool same_total,
                          ts_route *route) {
     double share = 1;
-    c->totals[flow] = same_total ? c->totals[flow + 1] : count_traffic(c, EVERY_FANOUT, merged, &share);
+    c->totals[flow] = same_total ? c->totals[flow + 1] : count_traffic(c, TS_EVERY_FANOUT, merged, &share);
     exact_traffic busiest = count_traffic(c, crossed, merged, &share);
     route->flows[flow] = ts_flow_of(c->target, c->operand, as_doubles(c->totals[flow]), as_doubles(busiest),
                                     share, c->is_engine ? 1 : (double)c->tiles);
+    if (c->slides)
+        credit_sliding(c, c->totals[flow], busiest, share, &route->flows[flow]);
     return share;
 }
 
@@ -164,7 +196,7 @@ static int64_t saturated(double bytes) {
 /* Adds what a memory does for flow `below`. `copies` of each output word start from zero there. */
 static void tally_served(const counter *c, const ts_route *route, int below, int64_t copies,
                          ts_counts *counts) {
-    int64_t words = c->totals[below].sweep * c->totals[below].passes;
+    int64_t words = words_of(c->totals[below]);
     counts->served_bytes += route->flows[below].all.bytes;
     if (c->operand != TS_OUTPUT) {
         counts->reads += words;
@@ -177,7 +209,7 @@ static void tally_served(const counter *c, const ts_route *route, int below, int
 }
 
 static void tally_moved(const counter *c, const ts_route *route, int stop, ts_counts *counts) {
-    counts->fills = c->totals[stop].sweep * c->totals[stop].passes;
+    counts->fills = words_of(c->totals[stop]);
     counts->moved_bytes = route->flows[stop].all.bytes;
     counts->buffer_bytes = saturated(ts_buffer_bytes(c->target, c->operand, route, stop));
     if (c->operand == TS_OUTPUT) {
@@ -260,7 +292,8 @@ static void note_terms(const ts_target *target, const ts_ledger *ledger, ts_engi
 ts_status ts_price(const ts_target *target, const ts_mapping *mapping, ts_cost *cost, ts_count_table *counts,
                    ts_error *err) {
     const ts_chip *chip = target->chip;
-    counter c = {.target = target, .mapping = mapping};
+    ts_slide slide;
+    counter c = {.target = target, .mapping = mapping, .slide = &slide};
     ts_ledger ledger;
     ts_route route;
     *cost = (ts_cost){.overfull = -1};

@@ -35,12 +35,38 @@ ts_operand ts_operand_make(const ts_problem *problem, const ts_tensor *tensor, c
         ts_window_axis window = ts_window_make(axis, problem->dims[axis.dim].extent, taps);
         operand.dims |= 1U << axis.dim | (axis.window < 0 ? 0 : 1U << axis.window);
         operand.elements *= window.needed;
-        if (axis.window < 0 && window.padded_points == 0)
+        if (axis.window < 0 && window.padded_points == 0) {
             operand.plain |= 1U << axis.dim;
-        else
+            operand.strides[axis.dim] = axis.stride;
+        } else {
             operand.windows[operand.window_count++] = window;
+        }
     }
     return operand;
+}
+
+ts_status ts_problem_box(ts_problem *problem, ts_error *err) {
+    for (int o = TS_INPUT; o < problem->operand_count; o++) {
+        ts_operand *operand = &problem->operands[o];
+        TS_FOR_EACH(d, operand->plain) {
+            int64_t stride = operand->strides[d];
+            int64_t extent = problem->dims[d].extent;
+            if (stride == 1)
+                continue;
+            operand->plain &= ~(1U << d);
+            operand->windows[operand->window_count++] =
+                ts_window_make((ts_axis){d, -1, stride, 1, 0, stride * (extent - 1) + 1}, extent, 1);
+        }
+        /* Along an axis, a point brings at most the longer of its two steps. */
+        int64_t most_words = problem->points * (problem->coupled ? 2 : 1);
+        for (ts_window_axis *w = operand->windows; w < operand->windows + operand->window_count; w++) {
+            ts_window_box(w, ts_whole_patch(problem, w));
+            if (!ts_mul(most_words, ts_max(w->axis.stride, w->axis.dilation), &most_words))
+                return TS_FAIL(err, TS_ERANGE, "with its gaps, the words of the %s could overflow 64 bits",
+                               ts_operand_name(problem, o));
+        }
+    }
+    return TS_OK;
 }
 
 static void set_result(ts_problem *problem, const ts_tensor *tensor) {

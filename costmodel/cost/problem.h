@@ -35,6 +35,7 @@ typedef struct {
     double density;                      /* the part of its bytes that a mask leaves to be moved */
     bool is_constant;                    /* so its layout is free to suit the op */
     ts_window_axis windows[TS_MAX_RANK]; /* the axes that are not plain */
+    int64_t strides[TS_MAX_DIMS];        /* of the plain ones; they matter only to ts_problem_box */
 } ts_operand;
 
 typedef struct {
@@ -60,6 +61,16 @@ ts_operand ts_operand_make(const ts_problem *problem, const ts_tensor *tensor, c
 
 /* Folds in an elementwise op of so many steps, whose result is `tensor`. */
 void ts_problem_fold(ts_problem *problem, int steps, const ts_tensor *tensor);
+
+/* Makes the inputs' tiles take the gaps that strides and dilations leave in them, for a chip that moves
+ * boxes. TS_ERANGE: too large to price. */
+ts_status ts_problem_box(ts_problem *problem, ts_error *err);
+
+/* The whole op, along one axis. */
+static inline ts_patch ts_whole_patch(const ts_problem *problem, const ts_window_axis *window) {
+    int64_t taps = window->axis.window < 0 ? 1 : problem->dims[window->axis.window].extent;
+    return (ts_patch){{{0, problem->dims[window->axis.dim].extent}, {0, taps}}};
+}
 
 bool ts_operand_same_shape(const ts_operand *a, const ts_operand *b);
 bool ts_problem_equal(const ts_problem *a, const ts_problem *b);

@@ -226,14 +226,14 @@ ts_status ts_schedule_graph(const ts_chip *chip, const ts_graph *graph, const ts
                             ts_arena *arena, ts_schedule_set *out, ts_error *err) {
     ts_stages stages;
     *out = (ts_schedule_set){0};
-    TS_TRY(ts_stages_build(graph, arena, &stages, err));
+    TS_TRY(ts_stages_build(chip, graph, arena, &stages, err));
     return ts_schedule_stages(chip, &stages, NULL, options, arena, out, err);
 }
 
 ts_status ts_schedule_bound(const ts_chip *chip, const ts_graph *graph, ts_metrics *out, ts_error *err) {
     ts_arena arena = {0};
     ts_stages stages;
-    ts_status status = ts_stages_build(graph, &arena, &stages, err);
+    ts_status status = ts_stages_build(chip, graph, &arena, &stages, err);
     if (status == TS_OK)
         status = ts_roofline(chip, &stages, out, err);
     ts_arena_free(&arena);

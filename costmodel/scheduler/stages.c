@@ -34,7 +34,8 @@ static int by_last_op(const void *a, const void *b) {
 }
 
 /* A stage runs where its last op stood, when everything that its maps read is ready. */
-static ts_status group_ops(const ts_graph *graph, ts_arena *arena, ts_stages *out, ts_error *err) {
+static ts_status group_ops(const ts_chip *chip, const ts_graph *graph, ts_arena *arena, ts_stages *out,
+                           ts_error *err) {
     ts_fuser fuser;
     TS_TRY(ts_fuser_init(&fuser, graph, arena, err));
     shape_table table = {.problems = TS_NEW(arena, const ts_problem *, graph->op_count)};
@@ -45,7 +46,8 @@ static ts_status group_ops(const ts_graph *graph, ts_arena *arena, ts_stages *ou
         if (graph->ops[op].kind == TS_OP_VIEW || fuser.is_taken[op])
             continue;
         ts_fused group;
-        if (ts_fuse_from(&fuser, op, &group, err) != TS_OK) {
+        if (ts_fuse_from(&fuser, op, &group, err) != TS_OK ||
+            (chip->moves_boxes && ts_problem_box(&group.problem, err) != TS_OK)) {
             ts_error_locate(err, "op '%s'", graph->ops[op].name);
             return err->code;
         }
@@ -121,14 +123,15 @@ static bool time_storages(ts_stages *stages, int *parents) {
     return true;
 }
 
-ts_status ts_stages_build(const ts_graph *graph, ts_arena *arena, ts_stages *out, ts_error *err) {
+ts_status ts_stages_build(const ts_chip *chip, const ts_graph *graph, ts_arena *arena, ts_stages *out,
+                          ts_error *err) {
     *out = (ts_stages){.graph = graph,
                        .storage_count = graph->tensor_count,
                        .storages = TS_NEW(arena, ts_storage, graph->tensor_count)};
     int *parents = TS_NEW(arena, int, graph->tensor_count);
     if (!out->storages || !parents)
         return TS_NO_MEMORY(err);
-    TS_TRY(group_ops(graph, arena, out, err));
+    TS_TRY(group_ops(chip, graph, arena, out, err));
     if (!size_storages(graph, parents, out->storages) || !time_storages(out, parents))
         return TS_FAIL(err, TS_ERANGE, "the tensors of '%s' together pass 2^63 bytes", graph->name);
     return TS_OK;

@@ -1,9 +1,10 @@
 /* A graph as the scheduler sees it: stages that run one after another, and the storage that joins them.
- * Nothing here depends on a chip. */
+ * All that it takes from a chip is whether tiles are boxes. */
 #ifndef TS_COSTMODEL_SCHEDULER_STAGES_H
 #define TS_COSTMODEL_SCHEDULER_STAGES_H
 
 #include "costmodel/scheduler/fusion.h"
+#include "hwspec/chip.h"
 
 /* Tensors that share bytes, because views join them. They have one home. */
 typedef struct {
@@ -33,7 +34,8 @@ typedef struct {
 } ts_stages;
 
 /* Everything that it makes is in the arena. */
-ts_status ts_stages_build(const ts_graph *graph, ts_arena *arena, ts_stages *out, ts_error *err);
+ts_status ts_stages_build(const ts_chip *chip, const ts_graph *graph, ts_arena *arena, ts_stages *out,
+                          ts_error *err);
 
 /* The name of the op that a stage tiles. */
 static inline const char *ts_stage_name(const ts_graph *graph, const ts_stage *stage) {

@@ -228,7 +228,7 @@ ts_status ts_schedule_from_json(const json_t *json, const ts_chip *chip, const t
                                        "latency_s", "bound_s",     "energy_j",    "dram_bytes", "macs",
                                        "area_mm2",  TS_ABOUT_KEYS, TS_SPEED_KEYS, NULL};
     ts_stages stages;
-    TS_TRY(ts_stages_build(graph, arena, &stages, err));
+    TS_TRY(ts_stages_build(chip, graph, arena, &stages, err));
     reader r = {.chip = chip, .graph = graph, .arena = arena, .target = TS_NEW(arena, ts_target, 1)};
     *out = (ts_schedule){.segment_count = stages.stage_count,
                          .segments = TS_NEW(arena, ts_segment, stages.stage_count)};

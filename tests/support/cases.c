@@ -202,6 +202,22 @@ static void draw_chip(test_case *c, test_limits limits) {
     assert_ok(ts_chip_complete(chip, &fault, &err), &err);
 }
 
+/* The ways in which a chip may count differently. */
+static void draw_conventions(test_case *c, test_limits limits) {
+    ts_chip *chip = &c->chip;
+    if (test_one_in(c, 6))
+        chip->execution = TS_IDEAL;
+    for (ts_level *level = chip->levels; level < chip->levels + chip->level_count; level++)
+        if (level->kind == TS_LEVEL_MEMORY)
+            level->memory.has_free_drains = test_one_in(c, 5);
+    chip->engines[0].lacks_accumulators =
+        chip->engines[0].kind == TS_ENGINE_MATRIX && test_one_in(c, 4) && limits.boxes;
+    chip->moves_boxes = test_one_in(c, 3) && limits.boxes;
+    ts_error err;
+    if (chip->moves_boxes)
+        assert_ok(ts_problem_box(&c->problem, &err), &err);
+}
+
 void test_case_make(test_case *c, uint64_t seed, test_limits limits) {
     memset(c, 0, sizeof *c);
     c->seed = c->random = seed;
@@ -214,6 +230,7 @@ void test_case_make(test_case *c, uint64_t seed, test_limits limits) {
         bool moves_in = test_one_in(c, 2) && ts_level_is_home(&c->chip.levels[home]);
         c->placement.homes[o] = (uint8_t)(moves_in ? home : ts_outermost_memory(&c->chip));
     }
+    draw_conventions(c, limits);
 }
 
 static void add_loops(test_case *c, ts_mapping *out, int64_t *extents) {
@@ -223,6 +240,14 @@ static void add_loops(test_case *c, ts_mapping *out, int64_t *extents) {
         extents[dim] = ts_min(extents[dim], size);
         out->steps[out->step_count++] = (ts_step){size, TS_STEP_LOOP, .dim = (uint8_t)dim};
     }
+}
+
+static uint8_t draw_held(test_case *c, const ts_mapping *mapping, int keep) {
+    int loops = 0;
+    for (int at = 0; at < keep; at++)
+        loops += mapping->steps[at].kind == TS_STEP_LOOP;
+    bool may_slide = mapping->steps[keep].operand != TS_OUTPUT && !test_one_in(c, 3);
+    return (uint8_t)test_draw(c, 0, may_slide ? loops : ts_mapping_most_held(&c->problem, mapping, keep));
 }
 
 void test_random_nest(test_case *c, const ts_target *target, ts_mapping *out) {
@@ -251,7 +276,7 @@ void test_random_nest(test_case *c, const ts_target *target, ts_mapping *out) {
             int at = out->step_count++;
             out->steps[at] =
                 (ts_step){test_draw(c, 1, 3), TS_STEP_KEEP, .level = (uint8_t)level, .operand = (uint8_t)o};
-            out->steps[at].held_across = (uint8_t)test_draw(c, 0, ts_mapping_most_held(&c->problem, out, at));
+            out->steps[at].held_across = draw_held(c, out, at);
         }
     }
     add_loops(c, out, extents);
@@ -260,17 +285,21 @@ void test_random_nest(test_case *c, const ts_target *target, ts_mapping *out) {
 static void print_chip(const ts_chip *chip) {
     for (const ts_level *level = chip->levels; level < chip->levels + chip->level_count; level++) {
         if (level->kind == TS_LEVEL_MEMORY)
-            print_error("  %s: %" PRId64 " bytes, holds %u, set-up %g\n", level->name,
-                        level->memory.size_bytes, level->memory.holds, level->memory.setup_cycles);
+            print_error("  %s: %" PRId64 " bytes, holds %u, set-up %g%s\n", level->name,
+                        level->memory.size_bytes, level->memory.holds, level->memory.setup_cycles,
+                        level->memory.has_free_drains ? ", free drains" : "");
         for (int n = 0; level->kind == TS_LEVEL_FANOUT && n < level->fanout.network_count; n++)
             print_error("  %s: %d copies, multicast %d, reduction %d\n", level->name,
                         level->fanout.columns * level->fanout.rows, level->fanout.networks[n].multicast,
                         level->fanout.networks[n].reduction);
     }
+    if (chip->moves_boxes)
+        print_error("  moves boxes\n");
     for (const ts_engine *engine = chip->engines; engine < chip->engines + chip->engine_count; engine++)
-        print_error("  %s %" PRId64 " x %" PRId64 " x %" PRId64 ", fold %d, %s\n",
+        print_error("  %s %" PRId64 " x %" PRId64 " x %" PRId64 ", fold %d, %s%s\n",
                     ts_engine_kind_names[engine->kind], engine->modes[TS_INT16].m, engine->modes[TS_INT16].n,
-                    engine->modes[TS_INT16].k, engine->fold, ts_execution_names[chip->execution]);
+                    engine->modes[TS_INT16].k, engine->fold, ts_execution_names[chip->execution],
+                    engine->lacks_accumulators ? ", no accumulators" : "");
 }
 
 void test_case_print(const test_case *c, const ts_mapping *mapping) {

@@ -6,10 +6,25 @@
 #include <math.h>
 #include <string.h>
 
-enum { PADDING = -1, SLOTS = 1 << 18, MAX_POINTS = 4096, HOME = TS_MAX_LEVELS };
+enum { PADDING = -1, SLOTS = 1 << 19, MAX_POINTS = 4096, MAX_WORDS = 1 << 15, HOME = TS_MAX_LEVELS };
 
 /* Everything that the walk remembers is a tally under the hash of a tuple, which starts with one of these. */
-enum { POINT = 1, IN_TILE, ON_AXIS, SENT, VISITED, UPDATED, TRIPS, SHARED, TRANSFERS, BLOCKS, TILES };
+enum {
+    POINT = 1,
+    IN_TILE,
+    ON_AXIS,
+    SENT,
+    VISITED,
+    UPDATED,
+    TRIPS,
+    SHARED,
+    TRANSFERS,
+    BLOCKS,
+    TILES,
+    HELD,
+    PLACE,
+    REACHED
+};
 
 typedef struct {
     int64_t start[TS_MAX_DIMS], size[TS_MAX_DIMS];
@@ -26,7 +41,8 @@ typedef struct {
     const ts_engine *engine;
     test_walked *out;
     unsigned dims[TS_MAX_OPERANDS];
-    int64_t turn[TS_MAX_STEPS]; /* the trip of each loop, and the copy of each split */
+    int64_t turn[TS_MAX_STEPS];       /* the trip of each loop, and the copy of each split */
+    uint32_t trips_run[TS_MAX_STEPS]; /* by each loop so far */
     uint64_t tiles;
     int64_t points;
     passage received[TS_MAX_LEVELS + 1], drained[TS_MAX_LEVELS];
@@ -116,13 +132,69 @@ static int64_t positions(walker *w, const ts_axis *axis, const box *tile, bool w
     return count;
 }
 
-static int64_t room_for(walker *w, int operand, const box *tile) {
+static bool is_boxed(const walker *w, int operand) {
+    return w->c->chip.moves_boxes && operand != TS_OUTPUT;
+}
+
+/* From the first position that a tile touches to the last. */
+static ts_span box_side(const ts_axis *axis, const box *tile, bool with_padding) {
+    int64_t first = INT64_MAX;
+    int64_t last = INT64_MIN;
+    EACH_POINT(point, tile, axis_dims(axis)) {
+        first = ts_min(first, position(axis, point.start));
+        last = ts_max(last, position(axis, point.start));
+    }
+    if (!with_padding) {
+        first = ts_max(first, 0);
+        last = ts_min(last, axis->size - 1);
+    }
+    return (ts_span){first, ts_max(0, last - first + 1)};
+}
+
+static int64_t room_for(walker *w, int operand, const box *tile, bool as_box) {
     const ts_access *access = &w->c->accesses[operand];
     box whole = whole_op(w);
     int64_t words = 1;
     for (const ts_axis *axis = access->axes; axis < access->axes + access->rank; axis++)
-        words *= ts_min(positions(w, axis, tile, true), positions(w, axis, &whole, false));
+        words *= as_box ? ts_min(box_side(axis, tile, true).size, box_side(axis, &whole, false).size)
+                        : ts_min(positions(w, axis, tile, true), positions(w, axis, &whole, false));
     return words;
+}
+
+static int64_t list_box(const ts_access *access, const box *tile, int64_t *words) {
+    box sides = {{0}, {0}};
+    for (int a = 0; a < access->rank; a++) {
+        ts_span side = box_side(&access->axes[a], tile, false);
+        if (side.size == 0)
+            return 0;
+        sides.start[a] = side.start;
+        sides.size[a] = side.size;
+    }
+    int64_t count = 0;
+    EACH_POINT(place, &sides, (1U << access->rank) - 1) {
+        assert_true(count < MAX_WORDS);
+        words[count] = 0;
+        for (int a = 0; a < access->rank; a++)
+            words[count] = words[count] * access->axes[a].size + place.start[a];
+        count++;
+    }
+    return count;
+}
+
+static int64_t list_words(walker *w, int operand, const box *tile, int64_t *words) {
+    int64_t count = 0;
+    uint64_t set = with(IN_TILE, (int64_t)w->tiles++);
+    EACH_POINT(point, tile, w->dims[operand]) {
+        int64_t word = word_at(&w->c->accesses[operand], point.start);
+        w->out->padding += word == PADDING;
+        if (word != PADDING && is_new(with(set, word)))
+            words[count++] = word;
+    }
+    if (!is_boxed(w, operand))
+        return count;
+    int64_t boxed = list_box(&w->c->accesses[operand], tile, words);
+    w->out->gaps += boxed - count;
+    return boxed;
 }
 
 static bool is_extra(const walker *w, int operand) {
@@ -208,29 +280,61 @@ static void exchange(walker *w, int operand, int at, int64_t round, const int64_
     }
 }
 
+/* Marks a thing as part of an instance's tile number `visit`, and says whether the one before had it. */
+static bool renew(uint64_t thing, uint32_t visit) {
+    uint32_t *last_visit = tally(thing);
+    bool had_it = visit > 1 && *last_visit == visit - 1;
+    *last_visit = visit;
+    return had_it;
+}
+
+/* Drops the words that the instance still holds. Returns how many are left, or -1 if the tile has not moved.
+ */
+static int64_t drop_held(walker *w, int at, const box *tile, int64_t *words, int64_t count) {
+    const ts_step *steps = w->mapping->steps;
+    int outside = at;
+    for (int loops = steps[at].held_across; loops > 0;)
+        loops -= steps[--outside].kind == TS_STEP_LOOP;
+    if (outside == at)
+        return count;
+    /* It forgets everything when a loop further out advances. */
+    uint64_t memory = with(with(HELD, at), (int64_t)copy_at(w, at, all_dims(w)));
+    for (int i = 0; i < outside; i++)
+        memory = with(memory, w->turn[i]);
+    uint32_t visit = ++*tally(memory);
+    uint64_t place = with(with(PLACE, at), (int64_t)memory);
+    TS_FOR_EACH(d, w->dims[steps[at].operand])
+        place = with(with(place, tile->start[d]), tile->size[d]);
+    int64_t left = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (!renew(with(memory, words[i]), visit))
+            words[left++] = words[i];
+
+    int loop = at - 1;
+    while (steps[loop].kind != TS_STEP_LOOP)
+        loop--;
+    bool has_idled = !renew(with(with(REACHED, at), (int64_t)memory), w->trips_run[loop] + 1);
+    if (renew(place, visit))
+        return -1;
+    w->out->slid += count - left;
+    w->out->slid_after_idling += has_idled ? count - left : 0;
+    return left;
+}
+
 static void run_keep(walker *w, int at, const box *tile) {
+    static int64_t words[MAX_WORDS];
     const ts_step *step = &w->mapping->steps[at];
     int operand = step->operand;
     ts_counts *counts = &w->out->counts.at[step->level][operand];
-    for (int i = at - 1, loops = step->held_across; loops > 0; i--) {
-        if (w->mapping->steps[i].kind == TS_STEP_LOOP && w->turn[i] > 0)
-            return;
-        loops -= w->mapping->steps[i].kind == TS_STEP_LOOP;
-    }
     if (is_served(w, operand, at))
         return;
-    int64_t words[MAX_POINTS];
-    int64_t count = 0;
-    uint64_t set = with(IN_TILE, (int64_t)w->tiles++);
-    EACH_POINT(point, tile, w->dims[operand]) {
-        int64_t word = word_at(&w->c->accesses[operand], point.start);
-        w->out->padding += word == PADDING;
-        if (word != PADDING && is_new(with(set, word)))
-            words[count++] = word;
-    }
+    int64_t count = list_words(w, operand, tile, words);
     counts->is_kept = true;
-    counts->tile_words = ts_max(counts->tile_words, room_for(w, operand, tile));
+    counts->tile_words = ts_max(counts->tile_words, room_for(w, operand, tile, is_boxed(w, operand)));
     assert_true(count <= counts->tile_words);
+    count = drop_held(w, at, tile, words, count);
+    if (count < 0)
+        return;
     /* Copies whose windows overlap hand their sums on, so they count as one holder. */
     uint64_t holder = copy_at(w, at, ~w->dims[operand]);
     for (int round = 0; round < rounds(w, operand, tile); round++) {
@@ -284,6 +388,8 @@ static int64_t role_block(const walker *w, int role) {
 }
 
 static int64_t engine_passes(const walker *w, int operand, const box *tile) {
+    if (operand == TS_OUTPUT && w->engine->lacks_accumulators)
+        return blocks_of(w, tile, role_dims(w, ROLE_K), role_block(w, ROLE_K), w->engine->fold);
     if (operand == TS_OUTPUT || is_extra(w, operand))
         return !is_served(w, operand, w->mapping->step_count);
     if (w->engine->kind == TS_ENGINE_VECTOR)
@@ -343,6 +449,7 @@ static void run(walker *w, int at, box tile) {
         int64_t size = step->kind == TS_STEP_LOOP ? ts_min(step->size, left)
                                                   : extent / step->size + (w->turn[at] < extent % step->size);
         tile.size[step->dim] = size;
+        w->trips_run[at]++;
         run(w, at + 1, tile);
         tile.start[step->dim] += size;
         left -= size;
@@ -351,7 +458,7 @@ static void run(walker *w, int at, box tile) {
 
 static int64_t words_touched(walker *w, int operand) {
     box whole = whole_op(w);
-    return room_for(w, operand, &whole);
+    return room_for(w, operand, &whole, false);
 }
 
 static int64_t block_words(walker *w, int operand) {
@@ -404,8 +511,8 @@ static void weigh(walker *w, int operand, int place) {
     double filled = (double)counts->fills * wide;
     counts->served_bytes = read + updated;
     counts->moved_bytes = filled + drained;
-    w->out->energy_j +=
-        (read + drained) * memory->read_j_per_byte + (filled + updated) * memory->write_j_per_byte;
+    w->out->energy_j += (read + (memory->has_free_drains ? 0 : drained)) * memory->read_j_per_byte +
+                        (filled + updated) * memory->write_j_per_byte;
     if (memory->is_dram)
         w->out->dram_bytes += ceil(counts->served_bytes + counts->moved_bytes - 1e-9);
 

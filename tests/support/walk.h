@@ -14,6 +14,9 @@ typedef struct {
     int feeds[TS_MAX_OPERANDS];
     int64_t multicast, reduced; /* words that a network spared the memory above it */
     int64_t padding;            /* taps that a transfer skipped */
+    int64_t gaps;               /* words in a box that none of its points reads */
+    int64_t slid;               /* words that a tile had from the one before, though it had moved */
+    int64_t slid_after_idling;  /* those of them in a copy that had sat out a trip since */
 } test_walked;
 
 /* Fails the test unless each point is computed once. The op has no folded steps. */
