@@ -65,11 +65,22 @@ void ts_lua_push_json_with_nulls(lua_State *L, json_t *value) {
     push_json(L, value, true);
 }
 
+static bool is_marked_as_list(lua_State *L) {
+    if (!lua_getmetatable(L, -1))
+        return false;
+    luaL_getmetatable(L, TS_LUA_JSON_LIST);
+    bool is_marked = lua_rawequal(L, -1, -2);
+    lua_pop(L, 2);
+    return is_marked;
+}
+
 /* A table comes back empty, so that it has an owner before filling it can raise. */
 static json_t *shallow_json(lua_State *L, const char *label) {
     json_t *json = NULL;
     if (lua_istable(L, -1))
-        json = lua_rawlen(L, -1) > 0 ? json_array() : json_object();
+        json = lua_rawlen(L, -1) > 0 || is_marked_as_list(L) ? json_array() : json_object();
+    else if (lua_islightuserdata(L, -1) && !lua_touserdata(L, -1))
+        json = json_null();
     else if (lua_isinteger(L, -1))
         json = json_integer(lua_tointeger(L, -1));
     else if (lua_type(L, -1) == LUA_TNUMBER)

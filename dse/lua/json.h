@@ -5,6 +5,8 @@
 #include <jansson.h>
 #include <lua.h>
 
+#define TS_LUA_JSON_LIST "JSON list"
+
 /* Pushes a holder for one reference, which Lua releases when it collects the holder. It starts as NULL. */
 json_t **ts_lua_push_json_holder(lua_State *L);
 
@@ -14,7 +16,8 @@ void ts_lua_push_json(lua_State *L, json_t *value);
 /* The same with a light userdata for null, which tells a null from an absent key. */
 void ts_lua_push_json_with_nulls(lua_State *L, json_t *value);
 
-/* Converts plain tables into *out, which is in a holder. An empty table becomes an object. */
+/* Converts plain tables into *out, which is in a holder. An empty table becomes an object, unless its
+ * metatable is TS_LUA_JSON_LIST. */
 void ts_lua_to_json(lua_State *L, int index, const char *label, json_t **out);
 
 #endif

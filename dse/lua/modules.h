@@ -15,6 +15,7 @@ void ts_lua_open_presets(lua_State *L);
 void ts_lua_open_graph(lua_State *L);
 void ts_lua_open_load(lua_State *L);
 void ts_lua_open_config(lua_State *L);
+void ts_lua_open_json_lines(lua_State *L);
 void ts_lua_open_tune(lua_State *L);
 void ts_lua_open_space(lua_State *L);
 void ts_lua_open_explore(lua_State *L);

@@ -71,6 +71,19 @@ function check.test(name, body)
   if not passed then print(message) end
 end
 
+---A test of a file in $TILESCOUT_SHARED. Without that folder it is skipped, unless $TILESCOUT_REQUIRE_SHARED is set.
+---@param name string
+---@param file string
+---@param body fun(path: string)
+function check.shared_test(name, file, body)
+  local folder = os.getenv "TILESCOUT_SHARED" or ""
+  if folder == "" and not os.getenv "TILESCOUT_REQUIRE_SHARED" then return print("[  SKIPPED ] " .. name) end
+  check.test(name, function()
+    assert(folder ~= "", "TILESCOUT_SHARED is not set")
+    body(folder .. "/" .. file)
+  end)
+end
+
 ---Ends every test file. The runner looks for the line that it prints.
 function check.finish()
   if failed > 0 or run == 0 then error(("%d of %d tests failed"):format(failed, run), 2) end
