@@ -185,10 +185,15 @@ static ts_status plan(planner *p, const ts_schedule_options *options, ts_arena *
         return TS_NO_MEMORY(err);
 
     ts_objective objective = options->objective;
-    if (objective != TS_MIN_ENERGY)
-        TS_TRY(search_for(p, FASTEST, err));
-    if (objective != TS_MIN_LATENCY)
-        TS_TRY(search_for(p, LEANEST, err));
+    if (objective == TS_MIN_EDP && stages->stage_count == 1) {
+        /* The two extremes only serve to weigh one op's time and energy against those of the others. */
+        TS_TRY(search_for(p, (ts_ranking){TS_MIN_EDP, 0}, err));
+    } else {
+        if (objective != TS_MIN_ENERGY)
+            TS_TRY(search_for(p, FASTEST, err));
+        if (objective != TS_MIN_LATENCY)
+            TS_TRY(search_for(p, LEANEST, err));
+    }
     if (isinf(choose_path(p, FASTEST).cycles))
         return fail_infeasible(p, out, err);
     if (objective == TS_MIN_EDP) {

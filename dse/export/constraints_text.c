@@ -11,7 +11,7 @@
 
 enum { FLAG_COUNT = 4, WORD_BYTES = 64 };
 
-static const char *const words[] = {"exact-tiles", "even", "on-axes", "no-sliding", BUFFERS "N", NULL};
+static const char *const words[] = {"exact-tiles", "even", "on-axes", "no-sliding", "buffers=N", NULL};
 
 static bool *flag_of(ts_constraints *constraints, int word) {
     bool *const flags[FLAG_COUNT] = {&constraints->exact_tiles, &constraints->even, &constraints->on_axes,

@@ -151,8 +151,8 @@ local function check_nest(row)
   expect(#checked_list(row.nest, "nest", "an object") == #row.levels, "nest must have an entry for each level")
   local covered = {}
   for i, entry in ipairs(row.nest) do
-    expect((entry.level or row.levels[i].name) == row.levels[i].name, "nest[%d].level must be '%s'", i - 1,
-      row.levels[i].name)
+    expect((entry.level or row.levels[i].name) == row.levels[i].name, "nest[%d].level is '%s', and levels[%d] is '%s'",
+      i - 1, entry.level, i - 1, row.levels[i].name)
     for _, slot in ipairs { "temporal", "spatial" } do
       local path = ("nest[%d].%s"):format(i - 1, slot)
       for _, loop in ipairs(checked_list(entry[slot], path, "a list")) do
