@@ -29,6 +29,7 @@ typedef struct {
     ts_lanes maybe; /* 1 while the mapper has not decided: the flow above is then the least possible */
     ts_lanes waits; /* 1 if it has one buffer, so that the engine waits for each transfer */
     ts_lanes buffers, transfers, tile_words;
+    ts_lanes depth; /* transfers that can be under way or in use at once; a bound takes the most buffers */
 } ts_keep;
 
 /* One operand under one mapping. Flow s is just above stop s, and the last is the engine's. */
@@ -47,6 +48,11 @@ typedef struct {
     ts_lanes latency[2], one_tile[2];                /* of the slowest path in, and out */
     ts_lanes serial;                                 /* cycles that the engine waits for single buffers */
     ts_lanes energy_j;
+    /* For each keep: the cycles that its buffers wait to be filled, and one buffer's part of the work. */
+    int keep_count;
+    struct {
+        ts_lanes cycles, part;
+    } turns[TS_MAX_LEVELS * TS_MAX_LEADS + TS_MAX_OPERANDS];
 } ts_ledger;
 
 /* The transfers from one memory to the next that keeps the operand, as if nothing else moved. */
@@ -126,6 +132,7 @@ TS_INLINE void ts_ledger_open(const ts_target *target, ts_ledger *ledger) {
         ledger->held[level] = ts_all(0);
     ledger->latency[0] = ledger->latency[1] = ledger->one_tile[0] = ledger->one_tile[1] = ts_all(0);
     ledger->serial = ts_all(0);
+    ledger->keep_count = 0;
     ledger->energy_j = ts_all(target->work.energy_j);
 }
 
@@ -201,7 +208,10 @@ TS_INLINE void ts_charge_memory(const ts_target *target, ts_ledger *ledger, ts_l
         keep->kept * (stop->setup + above->tile_bytes * leg->cycles_per_byte);
     ts_lanes waited =
         ts_larger(leg->cycles, own_bytes * leg->cycles_per_byte) + trips * (stop->setup + leg->latency);
-    ledger->serial += keep->waits * waited * (1 - 1 / keep->transfers);
+    waited *= 1 - 1 / keep->transfers;
+    ledger->serial += keep->waits * waited;
+    ledger->turns[ledger->keep_count].cycles = waited;
+    ledger->turns[ledger->keep_count++].part = keep->kept / keep->depth;
     ledger->held[stop->level] +=
         keep->kept * ts_buffer_bytes(target, operand, route, s) * ts_smaller(keep->buffers, keep->transfers);
     ledger->energy_j +=
@@ -315,6 +325,8 @@ TS_INLINE ts_outcome ts_ledger_settle(const ts_target *target, const ts_ledger *
         ts_lanes by_inputs = ledger->latency[0] + most[TS_LOAD_IN] + one_tile + out.drain;
         ts_lanes by_output = out.fill + one_tile + most[TS_LOAD_OUT] + ledger->latency[1];
         out.cycles = ts_larger(ts_larger(by_engine, busiest + latency), ts_larger(by_inputs, by_output));
+        for (int k = 0; k < ledger->keep_count; k++)
+            out.cycles = ts_larger(out.cycles, (ledger->turns[k].cycles + computing) * ledger->turns[k].part);
     }
     out.energy_j = ledger->energy_j;
     return out;

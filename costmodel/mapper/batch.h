@@ -11,15 +11,17 @@
 
 enum { TS_LANES = 8 };
 
-/* The rows of one keep, or of the engine's tile. LEAST and MOST are followed by a row for each dimension. */
+/* The rows of one keep, or of the engine's tile. The last three are followed by a row for each dimension. A
+ * span is the most that a tile may slide over before it is loaded whole again. */
 enum {
     TS_ROW_KEPT,
     TS_ROW_MAYBE,
-    TS_ROW_WAITS,
-    TS_ROW_BUFFERS,
+    TS_ROW_FEWEST_BUFFERS,
+    TS_ROW_MOST_BUFFERS,
     TS_ROW_LEAST,
     TS_ROW_MOST = TS_ROW_LEAST + TS_MAX_DIMS,
-    TS_KEEP_ROWS = TS_ROW_MOST + TS_MAX_DIMS
+    TS_ROW_SPAN = TS_ROW_MOST + TS_MAX_DIMS,
+    TS_KEEP_ROWS = TS_ROW_SPAN + TS_MAX_DIMS
 };
 
 /* The first rows: the range of the number of tiles that the busiest engine runs. */
@@ -45,6 +47,7 @@ typedef struct {
     double room[TS_MAX_LEVELS];           /* bytes of each memory that are not reserved */
     double least_setup;                   /* of the innermost keep, whichever it turns out to be */
     ts_dim_set unsplit;                   /* dimensions that have splits still open, in every lane */
+    ts_dim_set slides[TS_MAX_OPERANDS];   /* those along which each operand's tiles may slide */
 } ts_batch;
 
 /* Fills in the results of the first `count` lanes, and perhaps of more. No mapping that completes a lane

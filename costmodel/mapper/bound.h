@@ -27,10 +27,16 @@ typedef struct {
     ts_lanes lost;              /* copies that have one tile fewer, at most */
 } dim_tiles;
 
+/* Words of tiles that are loaded whole, and the fewest if they slide. */
+typedef struct {
+    ts_lanes whole, slid;
+} reach;
+
 typedef struct {
     dim_tiles dims[TS_MAX_DIMS];
+    dim_tiles runs[TS_MAX_DIMS];                     /* the stretches that a tile may slide over */
     ts_lanes all[TS_MAX_DIMS], busiest[TS_MAX_DIMS]; /* copies that each flow adds up */
-    ts_lanes touched[TS_MAX_RANK];                   /* along each window, by all tiles */
+    reach touched[TS_MAX_RANK];                      /* along each window, by all tiles */
     ts_lanes rounds, tiles;
 } leg_tiles;
 
@@ -75,9 +81,9 @@ TS_INLINE void split_dims(bounder *b) {
     }
 }
 
-TS_INLINE dim_tiles tile_dim(const bounder *b, const split_depth *depth, int first_row, int d) {
+TS_INLINE dim_tiles tile_dim(const bounder *b, const split_depth *depth, int first_row, int most_row, int d) {
     ts_lanes extent = depth->extent[d];
-    dim_tiles tiles = {.largest = ts_smaller(row(b, first_row + TS_ROW_MOST + d) * depth->below[d], extent),
+    dim_tiles tiles = {.largest = ts_smaller(row(b, first_row + most_row + d) * depth->below[d], extent),
                        .smallest =
                            ts_smaller(row(b, first_row + TS_ROW_LEAST + d) * depth->below[d], extent)};
     tiles.fewest = ts_ceiling(extent / tiles.largest);
@@ -100,14 +106,61 @@ TS_INLINE ts_lanes beyond(const dim_tiles *tiles, ts_lanes copies, ts_lanes tota
     return most;
 }
 
-TS_INLINE ts_lanes window_reach(const ts_window_axis *window, const leg_tiles *leg, const ts_lanes *copies,
-                                const ts_lanes *extent) {
+/* More tiles have more halo but fewer gaps. The sum is linear in each count, so it is least at a corner. */
+TS_INLINE ts_lanes boxes_reach(const ts_axis *axis, const ts_lanes *tiles, const ts_lanes *tap_tiles,
+                               ts_lanes extent, ts_lanes taps) {
+    ts_lanes least = ts_all(INFINITY);
+    for (int corner = 0; corner < 4; corner++) {
+        ts_lanes along = tiles[corner / 2];
+        ts_lanes across = tap_tiles[corner % 2];
+        least = ts_smaller(least, ((extent - along) * (double)axis->stride + along) * across +
+                                      (taps - across) * (double)axis->dilation * along);
+    }
+    return least;
+}
+
+TS_INLINE reach boxed_reach(const ts_axis *axis, const leg_tiles *leg, const ts_lanes *copies,
+                            const ts_lanes *extent, bool slides) {
+    ts_lanes tiles[2][2] = {{ts_all(1), ts_all(1)}, {ts_all(1), ts_all(1)}};
+    ts_lanes runs[2][2];
+    for (int side = 0; side < 1 + (axis->window >= 0); side++) {
+        int d = side ? axis->window : axis->dim;
+        tiles[side][0] = ts_smaller(tiles_over(&leg->dims[d], copies[d]), extent[d]);
+        tiles[side][1] = runs[side][1] = ts_smaller(copies[d] * leg->dims[d].most, extent[d]);
+        runs[side][0] = slides ? ts_smaller(tiles_over(&leg->runs[d], copies[d]), extent[d]) : tiles[side][0];
+    }
+    ts_lanes taps = axis->window < 0 ? ts_all(1) : extent[axis->window];
+    ts_lanes whole = boxes_reach(axis, tiles[0], tiles[1], extent[axis->dim], taps);
+    if (!slides)
+        return (reach){whole, whole};
+    return (reach){whole, ts_smaller(boxes_reach(axis, runs[0], tiles[1], extent[axis->dim], taps),
+                                     boxes_reach(axis, tiles[0], runs[1], extent[axis->dim], taps))};
+}
+
+/* A tile that slides over a run loads at least what one tile as long as the run would. */
+TS_INLINE reach window_reach(const ts_window_axis *window, const leg_tiles *leg, const ts_lanes *copies,
+                             const ts_lanes *extent, bool slides) {
     int d = window->axis.dim;
     int w = window->axis.window;
+    if (window->is_boxed && window->padded_points == 0)
+        return boxed_reach(&window->axis, leg, copies, extent, slides && w >= 0);
     if (w < 0)
-        return extent[d];
-    return extent[d] * extent[w] - beyond(&leg->dims[d], copies[d], extent[d], window->dim_period) *
-                                       beyond(&leg->dims[w], copies[w], extent[w], window->window_period);
+        return (reach){extent[d], extent[d]};
+    ts_lanes points = extent[d] * extent[w];
+    ts_lanes along = beyond(&leg->dims[d], copies[d], extent[d], window->dim_period);
+    ts_lanes across = beyond(&leg->dims[w], copies[w], extent[w], window->window_period);
+    ts_lanes shared = along * across;
+    if (!slides)
+        return (reach){points - shared, points - shared};
+    return (reach){points - shared,
+                   points -
+                       ts_larger(beyond(&leg->runs[d], copies[d], extent[d], window->dim_period) * across,
+                                 along * beyond(&leg->runs[w], copies[w], extent[w], window->window_period))};
+}
+
+/* A tile slides along one window at most. */
+TS_INLINE reach times_reach(reach a, reach b) {
+    return (reach){a.whole * b.whole, ts_smaller(a.slid * b.whole, a.whole * b.slid)};
 }
 
 /* Blocks that cover one copy's tiles: full tiles exactly, and the ragged ones by their volume. */
@@ -115,6 +168,7 @@ TS_INLINE ts_lanes fold_blocks(const bounder *b, ts_fold fold, bool is_shorter) 
     const split_depth *depth = &b->depths[b->batch->fanout_count];
     ts_lanes one = ts_all(1);
     ts_lanes turns = one, volume = one, tile = one, full = one, count = one, fewest = one;
+    ts_lanes surely_full = one, least_tile = one;
     TS_FOR_EACH(d, fold.dims) {
         ts_lanes extent = depth->extent[d];
         if (is_shorter)
@@ -129,12 +183,16 @@ TS_INLINE ts_lanes fold_blocks(const bounder *b, ts_fold fold, bool is_shorter) 
         tile *= chunk;
         count *= tiles;
         full *= ts_if_less(extent, tiles * chunk, tiles - 1, tiles);
-        fewest *= is_shorter ? ts_ceiling(extent / b->engine[d].largest) : b->engine[d].fewest;
+        ts_lanes largest = ts_smaller(b->engine[d].largest, extent);
+        tiles = is_shorter ? ts_ceiling(extent / largest) : b->engine[d].fewest;
+        fewest *= tiles;
+        surely_full *= ts_if_less(extent, tiles * largest, tiles - 1, tiles);
+        least_tile *= ts_smaller(b->engine[d].smallest, extent);
     }
     double block = (double)fold.block;
     ts_lanes blocks = full * ts_ceiling(tile / block) +
                       ts_larger(count - full, ts_ceiling(ts_positive(volume - full * tile) / block));
-    return turns * ts_larger(blocks, fewest);
+    return turns * ts_larger(blocks, fewest + surely_full * (ts_ceiling(least_tile / block) - 1));
 }
 
 TS_INLINE ts_lanes rounds_of(const bounder *b, int operand, const dim_tiles *dims) {
@@ -171,34 +229,46 @@ TS_INLINE ts_lanes share_of(const bounder *b, int operand, const split_depth *de
 TS_INLINE ts_flow leg_flow(const bounder *b, int operand, const leg_tiles *leg, const split_depth *depth) {
     const ts_operand *spec = &b->problem->operands[operand];
     ts_dim_set absent = b->target->work.rereads[operand].dims;
-    ts_traffic all = {volume_of(spec->plain, &b->depths[0]), leg->rounds, ts_all(1)};
-    ts_traffic busiest = {volume_of(spec->plain, depth), leg->rounds, ts_all(1)};
+    bool slides = b->batch->slides[operand];
+    reach of_all = {ts_all(1), ts_all(1)};
+    reach of_busiest = of_all;
     for (int w = 0; w < spec->window_count; w++) {
-        all.sweep *= leg->touched[w];
-        busiest.sweep *=
-            ts_smaller(window_reach(&spec->windows[w], leg, leg->busiest, depth->extent), leg->touched[w]);
+        reach own = window_reach(&spec->windows[w], leg, leg->busiest, depth->extent, slides);
+        of_all = times_reach(of_all, leg->touched[w]);
+        of_busiest = times_reach(of_busiest, (reach){ts_smaller(own.whole, leg->touched[w].whole),
+                                                     ts_smaller(own.slid, leg->touched[w].slid)});
     }
+    ts_traffic all = {volume_of(spec->plain, &b->depths[0]) * of_all.slid, leg->rounds, ts_all(1)};
+    ts_traffic busiest = {volume_of(spec->plain, depth) * of_busiest.slid, leg->rounds, ts_all(1)};
     if (spec->dims & b->batch->unsplit)
         busiest.sweep /= depth->spare;
     count_passes(&all, absent, leg->dims, leg->all);
     count_passes(&busiest, absent, leg->dims, leg->busiest);
     ts_lanes share = operand == TS_OUTPUT ? share_of(b, operand, depth) : ts_all(1);
-    return ts_flow_of(b->target, operand, all, busiest, share, leg->tiles);
+    /* The first tile is loaded whole. */
+    ts_lanes tiles = leg->tiles;
+    if (slides)
+        tiles *= of_busiest.slid / of_busiest.whole;
+    return ts_flow_of(b->target, operand, all, busiest, share, tiles);
 }
 
 TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles *leg) {
     const ts_operand *spec = &b->problem->operands[operand];
     const split_depth *depth = &b->depths[b->batch->fanouts_above[level]];
     int first_row = b->batch->keep_rows[level][operand];
-    ts_keep keep = {row(b, first_row + TS_ROW_KEPT),
-                    row(b, first_row + TS_ROW_MAYBE),
-                    row(b, first_row + TS_ROW_WAITS),
-                    row(b, first_row + TS_ROW_BUFFERS),
-                    ts_all(1),
-                    ts_all(1)};
+    ts_dim_set slides = b->batch->slides[operand];
+    ts_keep keep = {.kept = row(b, first_row + TS_ROW_KEPT),
+                    .maybe = row(b, first_row + TS_ROW_MAYBE),
+                    .buffers = row(b, first_row + TS_ROW_FEWEST_BUFFERS),
+                    .transfers = ts_all(1),
+                    .tile_words = ts_all(1),
+                    .depth = row(b, first_row + TS_ROW_MOST_BUFFERS)};
+    keep.waits = ts_if_less(ts_all(1), keep.depth, ts_all(0), keep.kept);
     leg->tiles = ts_all(1);
     TS_FOR_EACH(d, b->problem->live & ~spec->ignored) {
-        leg->dims[d] = tile_dim(b, depth, first_row, d);
+        leg->dims[d] = tile_dim(b, depth, first_row, TS_ROW_MOST, d);
+        if (ts_has(slides, d))
+            leg->runs[d] = tile_dim(b, depth, first_row, TS_ROW_SPAN, d);
         leg->all[d] = depth->above[d];
         leg->busiest[d] = ts_all(1);
         keep.transfers *= leg->dims[d].fewest;
@@ -216,15 +286,16 @@ TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles 
     for (int w = 0; w < spec->window_count; w++) {
         const ts_window_axis *window = &spec->windows[w];
         ts_lanes needed = ts_all((double)window->needed);
-        ts_lanes words = leg->dims[window->axis.dim].smallest;
-        if (window->axis.window >= 0) {
-            ts_lanes taps = leg->dims[window->axis.window].smallest;
-            words = words * taps - ts_positive(words - (double)window->dim_period) *
-                                       ts_positive(taps - (double)window->window_period);
-        }
-        keep.tile_words *= ts_smaller(words, needed);
-        leg->touched[w] = ts_larger(
-            window_reach(window, leg, leg->all, b->depths[0].extent) - (double)window->padded_points, needed);
+        ts_lanes size = leg->dims[window->axis.dim].smallest;
+        ts_lanes taps = window->axis.window < 0 ? ts_all(1) : leg->dims[window->axis.window].smallest;
+        ts_lanes words = size * taps - ts_positive(size - (double)window->dim_period) *
+                                           ts_positive(taps - (double)window->window_period);
+        if (window->is_boxed)
+            words = (size - 1) * (double)window->axis.stride + (taps - 1) * (double)window->axis.dilation + 1;
+        keep.tile_words *= ts_smaller(words, ts_all((double)window->widest));
+        reach all = window_reach(window, leg, leg->all, b->depths[0].extent, slides);
+        leg->touched[w] = (reach){ts_larger(all.whole - (double)window->padded_points, needed),
+                                  ts_larger(all.slid - (double)window->padded_points, needed)};
     }
     return keep;
 }
@@ -308,7 +379,10 @@ TS_INLINE void choose_leg(const bounder *b, int operand, ts_lanes starts, leg_ti
         CHOOSE(starts, &leg->all[d], &below->all[d]);
         CHOOSE(starts, &leg->busiest[d], &below->busiest[d]);
     }
-    choose_lanes(starts, leg->touched, below->touched, spec->window_count);
+    TS_FOR_EACH(d, b->batch->slides[operand])
+        CHOOSE(starts, &leg->runs[d], &below->runs[d]);
+    for (int w = 0; w < spec->window_count; w++)
+        CHOOSE(starts, &leg->touched[w], &below->touched[w]);
     CHOOSE(starts, &leg->rounds, &below->rounds);
     CHOOSE(starts, &leg->tiles, &below->tiles);
 }
@@ -358,7 +432,7 @@ TS_INLINE ts_engine_load bound_engine(bounder *b) {
     const split_depth *depth = &b->depths[b->batch->fanout_count];
     ts_engine_load load = {ts_all(1), ts_all(1), ts_all(1), ts_all(1)};
     TS_FOR_EACH(d, b->problem->live) {
-        dim_tiles tiles = tile_dim(b, depth, TS_ROW_ENGINE, d);
+        dim_tiles tiles = tile_dim(b, depth, TS_ROW_ENGINE, TS_ROW_MOST, d);
         b->engine[d] = tiles;
         b->engine_chunk[d] = ts_if_less(tiles.smallest, tiles.largest, depth->extent[d], tiles.largest);
         load.fewest_tiles *= tiles.fewest;

@@ -1,52 +1,51 @@
 #include "costmodel/mapper/chunks.h"
 
-#include "costmodel/mapper/batch.h"
-
-#include <assert.h>
 #include <math.h>
 
-static int64_t multiple_at_most(int64_t whole, int64_t unit, int64_t limit) {
-    if (limit < unit)
-        return 0;
-    int64_t units = ts_ceil_div(whole, unit);
-    int64_t trips = ts_ceil_div(units, limit / unit);
-    assert(trips > 0);
-    return unit * ts_ceil_div(units, trips);
-}
+enum { MOST_TRIALS = 64 };
 
-int64_t ts_chunk_at_most(const ts_chunk_sizes *sizes, int64_t limit) {
-    if (limit >= sizes->whole)
-        return sizes->whole;
-    int64_t size = multiple_at_most(sizes->whole, sizes->unit, limit);
-    if (sizes->grain > sizes->unit)
-        size = ts_max(size, multiple_at_most(sizes->whole, sizes->grain, limit));
-    while (sizes->exact && size > 0 && sizes->whole % size != 0)
-        size = multiple_at_most(sizes->whole, sizes->unit, size - 1);
+/* Below the square root it steps through sizes, and above it through trips. */
+static int64_t divisor_from(int64_t whole, int64_t size, int64_t step) {
+    for (int trial = 0; trial < MOST_TRIALS; trial++) {
+        int64_t trips = whole / size;
+        if (trips * size == whole)
+            break;
+        if (size <= trips)
+            size += step;
+        else
+            size = step > 0 ? ts_ceil_div(whole, trips) : whole / (trips + 1);
+    }
     return size;
 }
 
-int ts_chunk_ranges(const ts_chunk_sizes *sizes, ts_size_range range, ts_size_range *out) {
-    assert(range.least > 0);
-    int count = 0;
-    int64_t least = range.least;
-    int64_t most = ts_chunk_at_most(sizes, range.most);
-    while (most >= least) {
-        int left = TS_LANES - count;
-        int64_t floor = most;
-        if (left == 1) {
-            floor = least;
-        } else if (most < sizes->whole && (most - least) / sizes->unit >= left &&
-                   sizes->whole / least - sizes->whole / most >= left) {
-            /* Square roots round the same way everywhere, which pow need not. */
-            double ratio = sqrt((double)most / (double)least);
-            for (int parts = 2; parts * 3 < left * 2; parts *= 2)
-                ratio = sqrt(ratio);
-            floor = ts_min(most, (int64_t)((double)most / ratio) + 1);
-        }
-        int64_t second = ts_chunk_at_most(sizes, most - 1);
-        int64_t next = second < floor ? second : ts_chunk_at_most(sizes, floor - 1);
-        out[count++] = (ts_size_range){.least = second < floor ? most : floor, .most = most};
-        most = next;
+ts_size_range ts_snap_range(ts_chunk_sizes sizes, ts_size_range range) {
+    range.most = ts_min(range.most, sizes.whole);
+    if (range.least > range.most || (sizes.unit == 1 && !sizes.exact))
+        return range;
+    ts_size_range units = range;
+    int64_t whole = sizes.whole;
+    if (sizes.unit > 1) {
+        whole = ts_ceil_div(sizes.whole, sizes.unit);
+        units = (ts_size_range){ts_ceil_div(range.least, sizes.unit),
+                                range.most == sizes.whole ? whole : range.most / sizes.unit};
     }
-    return count;
+    if (units.least > units.most || (sizes.exact && whole * sizes.unit != sizes.whole))
+        return (ts_size_range){1, 0};
+    if (sizes.exact) {
+        units = (ts_size_range){divisor_from(whole, units.least, 1), divisor_from(whole, units.most, -1)};
+        if (ts_is_settled(units) && whole % units.most != 0)
+            return (ts_size_range){1, 0};
+    }
+    return (ts_size_range){ts_min(units.least * sizes.unit, sizes.whole),
+                           ts_min(units.most * sizes.unit, sizes.whole)};
+}
+
+int64_t ts_cut_range(ts_size_range range, int64_t share) {
+    int64_t middle = (int64_t)sqrt((double)range.least * (double)range.most) + 1;
+    middle = ts_max(range.least + 1, ts_min(middle, range.most));
+    int64_t trips = ts_ceil_div(share, middle);
+    int64_t first = ts_ceil_div(share, trips);
+    if (first <= range.least && trips > 1)
+        first = ts_ceil_div(share, trips - 1);
+    return first > range.least && first <= range.most ? first : middle;
 }

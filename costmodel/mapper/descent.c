@@ -114,13 +114,13 @@ static void reshuffle(ts_descent *descent, uint64_t choice) {
             if (keeps)
                 ts_sketch_insert(
                     sketch, first + (int)((choice >> 8) % (uint64_t)(sketch->plan.keep_count - first + 1)),
-                    level, o, layout->most_buffers);
+                    level, o, ts_usual_buffers(layout, level));
         }
     }
     int top = sketch->plan.keep_count - 1;
     if (top < 0)
         return;
-    if (choice >> 63)
+    if (choice >> 63 && !ts_pins_at(layout, sketch->plan.keeps[top].level)->buffers)
         sketch->plan.keeps[top].buffers = 1;
     TS_FOR_EACH(d, problem_of(descent)->live) {
         int64_t share = ts_ceil_div(problem_of(descent)->dims[d].extent,

@@ -1,5 +1,5 @@
 /* Steepest descent over whole plans. It gives the branch and bound a good mapping to beat, so that most of
- * the tree is pruned at once. It stays inside the mapspace, and knows nothing of pins. */
+ * the tree is pruned at once. It obeys the constraints and all pins but those of tiles, splits and orders. */
 #ifndef TS_COSTMODEL_MAPPER_DESCENT_H
 #define TS_COSTMODEL_MAPPER_DESCENT_H
 

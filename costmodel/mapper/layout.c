@@ -1,6 +1,10 @@
 #include "costmodel/mapper/layout.h"
 
+#include "costmodel/mapper/slides.h"
+
 static const double NO_LIMIT = 0x1p63;
+
+enum { DEFAULT_MOST_BUFFERS = 4 };
 
 /* Splits of a reduction rarely pay, so they go first and are soon pruned. Then the longest dimensions go
  * first. */
@@ -44,11 +48,16 @@ static int lay_memory(ts_layout *layout, int level, int row) {
     return row;
 }
 
-void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *pins) {
+void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *pins,
+                    ts_constraints constraints) {
     ts_batch *batch = &layout->batch;
     layout->target = target;
     layout->pins = pins;
-    layout->most_buffers = target->chip->execution == TS_OVERLAPPED ? 2 : 1;
+    layout->constraints = constraints;
+    layout->is_shaped = false;
+    layout->most_buffers = constraints.most_buffers ? constraints.most_buffers : DEFAULT_MOST_BUFFERS;
+    if (target->chip->execution != TS_OVERLAPPED)
+        layout->most_buffers = 1;
     order_dims(layout);
     for (const ts_fold *fold = target->work.folds; fold < target->work.folds + target->work.fold_count;
          fold++)
@@ -58,12 +67,18 @@ void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *p
         layout->may_keep[o] = layout->must_keep[o] = 0;
     batch->fanout_count = 0;
     batch->least_setup = NO_LIMIT;
+    for (int o = 0; o < target->problem->operand_count; o++)
+        batch->slides[o] = constraints.no_sliding ? 0 : ts_sliding_dims(target, o);
     int row = TS_ROW_ENGINE + TS_KEEP_ROWS;
+    int above_last_memory = 0;
     for (int level = 0; level < target->depth; level++) {
         const ts_level *spec = &target->chip->levels[level];
         batch->fanouts_above[level] = batch->fanout_count;
         if (spec->kind == TS_LEVEL_MEMORY) {
             row = lay_memory(layout, level, row);
+            layout->is_shaped |= ts_pins_shape_tiles(ts_pins_at(layout, level));
+            layout->loops_under[level] = constraints.even ? above_last_memory : batch->fanout_count;
+            above_last_memory = batch->fanout_count;
             continue;
         }
         layout->fanout_levels[batch->fanout_count] = level;
@@ -80,11 +95,12 @@ void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *p
 static void open_keep(ts_layout *layout, int row, bool kept, bool maybe) {
     ts_fill_row(&layout->batch, row + TS_ROW_KEPT, kept);
     ts_fill_row(&layout->batch, row + TS_ROW_MAYBE, maybe);
-    ts_fill_row(&layout->batch, row + TS_ROW_WAITS, 0);
-    ts_fill_row(&layout->batch, row + TS_ROW_BUFFERS, 1);
+    ts_fill_row(&layout->batch, row + TS_ROW_FEWEST_BUFFERS, 1);
+    ts_fill_row(&layout->batch, row + TS_ROW_MOST_BUFFERS, TS_MAX_BUFFERS);
     TS_FOR_EACH(d, layout->target->problem->live) {
         ts_fill_row(&layout->batch, row + TS_ROW_LEAST + d, 1);
         ts_fill_row(&layout->batch, row + TS_ROW_MOST + d, NO_LIMIT);
+        ts_fill_row(&layout->batch, row + TS_ROW_SPAN + d, NO_LIMIT);
     }
 }
 
@@ -120,20 +136,28 @@ static void load_keeps(ts_layout *layout, const ts_plan *plan, int lane) {
     for (int o = 0; o < layout->target->problem->operand_count; o++) {
         TS_FOR_EACH(level, layout->may_keep[o] & ~layout->must_keep[o]) {
             int row = batch->keep_rows[level][o];
-            batch->rows[row + TS_ROW_KEPT][lane] = batch->rows[row + TS_ROW_MAYBE][lane] =
-                batch->rows[row + TS_ROW_WAITS][lane] = 0;
+            batch->rows[row + TS_ROW_KEPT][lane] = batch->rows[row + TS_ROW_MAYBE][lane] = 0;
         }
     }
     for (const ts_plan_keep *keep = plan->keeps; keep < plan->keeps + plan->keep_count; keep++) {
         int row = batch->keep_rows[keep->level][keep->operand];
         batch->rows[row + TS_ROW_KEPT][lane] = 1;
-        batch->rows[row + TS_ROW_WAITS][lane] = keep->buffers == 1;
-        batch->rows[row + TS_ROW_BUFFERS][lane] = keep->buffers;
+        batch->rows[row + TS_ROW_FEWEST_BUFFERS][lane] = batch->rows[row + TS_ROW_MOST_BUFFERS][lane] =
+            keep->buffers;
     }
 }
 
 static void load_chunk(ts_batch *batch, int row, int64_t chunk, int lane) {
     batch->rows[row + TS_ROW_LEAST][lane] = batch->rows[row + TS_ROW_MOST][lane] = (double)chunk;
+}
+
+static void load_spans(ts_layout *layout, const ts_plan *plan, int keep, int lane) {
+    const ts_plan_keep *at = &plan->keeps[keep];
+    int row = layout->batch.keep_rows[at->level][at->operand] + TS_ROW_SPAN;
+    int slot = keep;
+    ts_dim_set dims = ts_plan_slides(layout, plan, keep, &slot);
+    TS_FOR_EACH(d, layout->batch.slides[at->operand])
+        layout->batch.rows[row + d][lane] = (double)ts_plan_chunk(plan, ts_has(dims, d) ? slot + 1 : keep, d);
 }
 
 void ts_layout_load(ts_layout *layout, const ts_plan *plan, int lane, ts_dim_set dims) {
@@ -147,4 +171,7 @@ void ts_layout_load(ts_layout *layout, const ts_plan *plan, int lane, ts_dim_set
         for (const ts_plan_keep *keep = plan->keeps; keep < plan->keeps + plan->keep_count; keep++)
             load_chunk(batch, batch->keep_rows[keep->level][keep->operand] + d, keep->chunks[d], lane);
     }
+    for (int keep = 0; keep < plan->keep_count; keep++)
+        if (batch->slides[plan->keeps[keep].operand])
+            load_spans(layout, plan, keep, lane);
 }

@@ -16,10 +16,14 @@ typedef struct {
     /* A bit for each level. An extra that goes with another operand has none. */
     uint16_t may_keep[TS_MAX_OPERANDS], must_keep[TS_MAX_OPERANDS];
     int most_buffers;
+    ts_constraints constraints;
+    bool is_shaped;                 /* a memory's tile or order is pinned */
+    int loops_under[TS_MAX_LEVELS]; /* the fanouts that stand above the loops of each loop_level */
 } ts_layout;
 
 /* Borrows the target and the pins. */
-void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *pins);
+void ts_layout_init(ts_layout *layout, const ts_target *target, const ts_pins *pins,
+                    ts_constraints constraints);
 
 /* Opens every choice, in every lane. */
 void ts_layout_clear(ts_layout *layout);
@@ -27,6 +31,11 @@ void ts_layout_clear(ts_layout *layout);
 /* Puts a whole plan in one lane. Unless `dims` is TS_EVERYTHING, the lane has it already but for those. */
 #define TS_EVERYTHING UINT32_MAX
 void ts_layout_load(ts_layout *layout, const ts_plan *plan, int lane, ts_dim_set dims);
+
+static inline const ts_level_pins *ts_pins_at(const ts_layout *layout, int level) {
+    static const ts_level_pins none;
+    return layout->pins ? &layout->pins->levels[level] : &none;
+}
 
 /* The product of a dimension's ways over fanouts `from` to `to` - 1. */
 static inline int64_t ts_plan_ways(const ts_plan *plan, int dim, int from, int to) {

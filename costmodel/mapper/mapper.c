@@ -1,11 +1,12 @@
 #include "costmodel/mapper/mapper.h"
 
 #include "base/checked.h"
-#include "costmodel/mapper/search.h"
+#include "costmodel/mapper/state.h"
 #include "costmodel/mapper/warmup.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Each pass looks only for mappings that beat the best so far by its tolerance. The early ones are quick and
@@ -21,13 +22,15 @@ static const struct {
     [TS_EFFORT_QUICK] = {60, 2000, 50, 10, 0},
     [TS_EFFORT_NORMAL] = {240, 16000, 100, 10, 1},
     [TS_EFFORT_HIGH] = {3000, 100000, 30000, 10000, 1},
-    [TS_EFFORT_EXACT] = {2000, 100000, 20000000, 20000000, 5},
+    [TS_EFFORT_EXACT] = {2000, 100000, 20000000, 20000000, 1},
 };
 
-/* Steps after which a search makes concessions; see search.c. */
+/* When an op is bound by one resource, a great many mappings come within a few cycles of the best. So even an
+ * exact search spends only so many steps on gains below this, and the gap says what was proved. */
+static const double FINE_TOLERANCE = 0.01;
 enum { PATIENCE_FOR_A_GRAPH = 10000000, LEAST_PATIENCE = 50000 };
 
-/* A pinned search has no warm-up, and must find its first mappings in the tree. */
+/* A search with pinned tiles or splits has no warm-up, and must find its first mappings in the tree. */
 enum { LEAST_PINNED_STEPS = 20000 };
 
 ts_mapper *ts_mapper_new(void) {
@@ -44,7 +47,12 @@ void ts_mapper_free(ts_mapper *mapper) {
 }
 
 static void list_bindings(ts_mapper *mapper, const ts_map_request *request) {
-    mapper->request = request;
+    mapper->request = *request;
+    mapper->wants_front = request->objective == TS_MIN_BOTH;
+    if (request->pins)
+        mapper->request.hints = NULL; /* they may break the pins */
+    if (mapper->wants_front)
+        mapper->request.rest = (ts_estimate){0, 0};
     mapper->planted = -1;
     mapper->binding_count = ts_list_bindings(
         request->chip, request->problem, request->pins ? request->pins->barred_engines : 0, mapper->bindings);
@@ -54,9 +62,9 @@ ts_estimate ts_map_bound(ts_mapper *mapper, const ts_map_request *request) {
     ts_estimate least = {INFINITY, INFINITY};
     list_bindings(mapper, request);
     for (int i = 0; i < mapper->binding_count; i++) {
-        if (!ts_search_plant(mapper, i))
+        if (!ts_mapper_plant(mapper, i))
             continue;
-        ts_estimate root = ts_search_root_bound(mapper);
+        ts_estimate root = ts_mapper_root_bound(mapper);
         least = (ts_estimate){fmin(least.cycles, root.cycles), fmin(least.energy_j, root.energy_j)};
     }
     return least;
@@ -64,15 +72,15 @@ ts_estimate ts_map_bound(ts_mapper *mapper, const ts_map_request *request) {
 
 /* Every root was too large. Names the memory that comes nearest to fitting. */
 static ts_status fail_unfit(ts_mapper *mapper, ts_error *err) {
-    const ts_map_request *request = mapper->request;
+    const ts_map_request *request = &mapper->request;
     ts_map_result *result = mapper->result;
     ts_error_set(&mapper->refusal, TS_EINFEASIBLE, "no engine of chip '%s' can run a %s in %s",
                  request->chip->name, ts_op_kind_names[request->problem->kind],
                  ts_elements[request->problem->element].name);
     for (int i = 0; i < mapper->binding_count; i++) {
-        if (!ts_search_plant(mapper, i))
+        if (!ts_mapper_plant(mapper, i))
             continue;
-        ts_search_root_bound(mapper);
+        ts_mapper_root_bound(mapper);
         int level = mapper->target.depth - 1;
         while (level > 0 && mapper->layout.batch.held[level][0] <= mapper->layout.batch.room[level])
             level--;
@@ -95,9 +103,10 @@ static ts_status fail_unfit(ts_mapper *mapper, ts_error *err) {
 static void rank_roots(ts_mapper *mapper) {
     mapper->root_count = 0;
     for (int i = 0; i < mapper->binding_count; i++) {
-        if (!ts_search_plant(mapper, i))
+        if (!ts_mapper_plant(mapper, i))
             continue;
-        ts_root root = {i, ts_score_of(mapper->request, ts_search_root_bound(mapper))};
+        ts_estimate least = ts_mapper_root_bound(mapper);
+        ts_root root = {i, least, ts_score_of(&mapper->request, least)};
         if (isinf(root.bound.first))
             continue;
         int at = mapper->root_count++;
@@ -107,10 +116,17 @@ static void rank_roots(ts_mapper *mapper) {
     }
 }
 
+static bool may_descend(const ts_map_request *request) {
+    for (int level = 0; request->pins && level < request->chip->level_count; level++)
+        if (ts_pins_shape_tiles(&request->pins->levels[level]))
+            return false;
+    return true;
+}
+
 /* Returns the steps that the tree gets. */
 static int64_t warm_up(ts_mapper *mapper) {
-    const ts_map_request *request = mapper->request;
-    if (request->pins)
+    const ts_map_request *request = &mapper->request;
+    if (!may_descend(request))
         return ts_max(LEAST_PINNED_STEPS, EFFORTS[request->effort].tree_steps);
     bool is_repeat = request->hints && ts_has(request->hints->searched, request->objective);
     if (is_repeat)
@@ -124,24 +140,73 @@ static int64_t warm_up(ts_mapper *mapper) {
     return is_repeat ? EFFORTS[request->effort].repeat_steps : EFFORTS[request->effort].tree_steps;
 }
 
-/* Returns the bound that it proved. */
+/* Finds both ends of the front and its middle. Returns the steps that the tree gets. */
+static int64_t warm_up_front(ts_mapper *mapper) {
+    int64_t tree_steps = 0;
+    int64_t steps = 0;
+    ts_mapping_front_clear(&mapper->front);
+    for (ts_objective objective = TS_MIN_LATENCY; objective <= TS_MIN_EDP; objective++) {
+        mapper->request.objective = objective;
+        mapper->best = (ts_score){INFINITY, INFINITY};
+        mapper->result->steps = 0;
+        rank_roots(mapper);
+        tree_steps += warm_up(mapper);
+        steps += mapper->result->steps;
+    }
+    mapper->result->steps = steps;
+    return tree_steps;
+}
+
+/* The gap, given a value that the objective does not go below and the most that the front can lag. */
+static double gap_of(const ts_mapper *mapper, double least, double lag) {
+    double factor =
+        mapper->wants_front ? lag * ts_mapping_front_loss(&mapper->front) : mapper->best.first / least;
+    return factor > 1 + TS_ROUNDING ? factor - 1 : 0;
+}
+
+/* Returns the gap that it proved. */
 static double search(ts_mapper *mapper) {
-    const ts_map_request *request = mapper->request;
-    double proven = mapper->roots[0].bound.first;
+    const ts_map_request *request = &mapper->request;
+    const ts_pass *pass = &mapper->pass;
     mapper->step_limit = 0;
-    mapper->tolerance = 0;
-    mapper->patience = fmax(LEAST_PATIENCE, (double)PATIENCE_FOR_A_GRAPH / (request->sibling_count + 1));
-    int64_t tree_steps = warm_up(mapper);
+    int64_t tree_steps = mapper->wants_front ? warm_up_front(mapper) : warm_up(mapper);
+    if (getenv("KS"))
+        tree_steps = atol(getenv("KS"));
+    if (getenv("KV"))
+        fprintf(stderr, "warm %ld best %g root %g\n", (long)mapper->result->steps, mapper->best.first,
+                mapper->roots[0].bound.first);
+    int64_t patience = ts_max(LEAST_PATIENCE, PATIENCE_FOR_A_GRAPH / (request->sibling_count + 1));
+    double least = mapper->roots[0].bound.first;
+    double lag = INFINITY;
     mapper->step_limit = mapper->result->steps + tree_steps;
-    for (int pass = EFFORTS[request->effort].first_pass; pass < TS_COUNT_OF(TOLERANCES); pass++) {
+    for (int i = EFFORTS[request->effort].first_pass; i < TS_COUNT_OF(TOLERANCES); i++) {
+        double tolerance = fmax(TOLERANCES[i], request->enough_gap);
         ts_score before = mapper->best;
-        proven = fmax(proven, ts_search_pass(mapper, TOLERANCES[pass]));
-        if (ts_is_better(mapper->best, before) && !request->pins)
+        if (tolerance < FINE_TOLERANCE)
+            mapper->step_limit = ts_min(mapper->step_limit, mapper->result->steps + patience);
+        ts_search_pass(mapper, tolerance);
+        least = fmax(least, fmin(pass->least_skipped, mapper->best.first));
+        lag = fmin(lag, pass->most_lag);
+        if (ts_is_better(mapper->best, before) && may_descend(request))
             ts_polish(mapper);
-        if (mapper->is_stopped || isinf(mapper->unexplored))
+        if (mapper->is_stopped || isinf(pass->least_skipped) || tolerance == request->enough_gap)
             break;
     }
-    return proven;
+    return gap_of(mapper, least, lag);
+}
+
+/* Of the points of a front, the result is the one with the least product. */
+static void hand_over_front(ts_mapper *mapper, ts_map_result *out) {
+    out->front = mapper->front.points;
+    out->front_count = mapper->front.count;
+    const ts_priced *best = out->front;
+    for (const ts_priced *point = best + 1; point < out->front + out->front_count; point++)
+        if (ts_is_better(
+                ts_score_of(&mapper->request, (ts_estimate){point->cost.cycles, point->cost.energy_j}),
+                ts_score_of(&mapper->request, (ts_estimate){best->cost.cycles, best->cost.energy_j})))
+            best = point;
+    out->mapping = best->mapping;
+    out->cost = best->cost;
 }
 
 ts_status ts_map(ts_mapper *mapper, const ts_map_request *request, ts_map_result *out, ts_error *err) {
@@ -152,7 +217,7 @@ ts_status ts_map(ts_mapper *mapper, const ts_map_request *request, ts_map_result
     rank_roots(mapper);
     if (mapper->root_count == 0)
         return fail_unfit(mapper, err);
-    double proven = search(mapper);
+    out->gap = search(mapper);
     if (request->cancel && atomic_load(request->cancel))
         return TS_FAIL(err, TS_ECANCELLED, "interrupted");
     if (isinf(mapper->best.first) && mapper->is_stopped)
@@ -161,6 +226,7 @@ ts_status ts_map(ts_mapper *mapper, const ts_map_request *request, ts_map_result
     if (isinf(mapper->best.first))
         return TS_FAIL(err, TS_EINFEASIBLE, "nothing can fit: every mapping%s overflows a memory",
                        request->pins ? " that the pins allow" : "");
-    out->gap = proven < mapper->best.first * (1 - TS_ROUNDING) ? mapper->best.first / proven - 1 : 0;
+    if (mapper->wants_front)
+        hand_over_front(mapper, out);
     return TS_OK;
 }

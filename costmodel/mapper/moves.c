@@ -191,7 +191,7 @@ static void move_keep(ts_descent *descent, int level, int operand) {
             if (from >= 0)
                 ts_sketch_remove(descent->layout, sketch, from);
             ts_sketch_insert(sketch, to, level, operand,
-                             from < 0 ? descent->layout->most_buffers : plan->keeps[from].buffers);
+                             from < 0 ? ts_usual_buffers(descent->layout, level) : plan->keeps[from].buffers);
             if (regroups)
                 regroup_loops(descent, sketch);
             if (from < 0 || to != from)
@@ -215,7 +215,13 @@ void ts_move_keeps(ts_descent *descent) {
 void ts_move_buffers(ts_descent *descent) {
     const ts_plan *plan = &descent->current.plan;
     for (int k = 0; k < plan->keep_count && descent->layout->most_buffers > 1; k++) {
-        int buffers = 3 - plan->keeps[k].buffers;
+        if (ts_pins_at(descent->layout, plan->keeps[k].level)->buffers)
+            continue;
+        int buffers = plan->keeps[k].buffers == 1 ? 2 : plan->keeps[k].buffers - 1;
+        if (plan->keeps[k].buffers > 1 && plan->keeps[k].buffers < descent->layout->most_buffers) {
+            ts_descent_begin(descent)->plan.keeps[k].buffers++;
+            ts_descent_propose(descent, TS_EVERYTHING);
+        }
         ts_descent_begin(descent)->plan.keeps[k].buffers = buffers;
         ts_descent_propose(descent, TS_EVERYTHING);
         TS_FOR_EACH(d, descent->is_cramped ? problem_of(descent)->operands[plan->keeps[k].operand].dims : 0) {

@@ -9,7 +9,7 @@ void ts_trade_splits(ts_descent *descent); /* two dimensions share out all fanou
 void ts_move_loops(ts_descent *descent);   /* one loop's trips change */
 void ts_trade_loops(ts_descent *descent);  /* one loop's trips go to another */
 void ts_move_keeps(ts_descent *descent);   /* a keep moves in the chain, joins it or leaves it */
-void ts_move_buffers(ts_descent *descent); /* one buffer for two, or two for one */
+void ts_move_buffers(ts_descent *descent); /* a keep gains a buffer or loses one */
 void ts_grow_tiles(ts_descent *descent);   /* one tile grows, and those inside it stay */
 void ts_trade_room(ts_descent *descent);   /* one tile grows as another shrinks */
 

@@ -2,39 +2,11 @@
 
 #include "base/checked.h"
 #include "costmodel/cost/check.h"
+#include "costmodel/mapper/slides.h"
+#include "costmodel/mapper/splits.h"
 
 static ts_dim_set loops_above(const ts_layout *layout, const ts_plan *plan, int keep) {
-    ts_dim_set dims = 0;
-    TS_FOR_EACH(d, layout->target->problem->live)
-        dims |= (ts_dim_set)(plan->keeps[keep].chunks[d] < ts_plan_chunk(plan, keep + 1, d)) << d;
-    return dims;
-}
-
-bool ts_nest_obeys_pins(const ts_layout *layout, const ts_plan *plan, bool is_whole) {
-    if (!layout->pins)
-        return true;
-    unsigned used = 0;
-    int inside = 0; /* the place in the order of the outermost loop seen so far in this memory */
-    for (int keep = 0; keep < plan->keep_count - !is_whole; keep++) {
-        int level = plan->keeps[keep].loop_level;
-        const ts_level_pins *pins = &layout->pins->levels[level];
-        if (!ts_has(used, level))
-            inside = pins->order_count;
-        used |= 1U << level;
-        ts_dim_set loops = loops_above(layout, plan, keep);
-        for (int i = pins->order_count - 1; i >= 0; i--) {
-            if (!ts_has(loops, pins->order[i]))
-                continue;
-            if (i >= inside)
-                return false;
-            inside = i;
-        }
-    }
-    for (int level = 0; is_whole && level < layout->target->depth; level++)
-        if (layout->target->chip->levels[level].kind == TS_LEVEL_MEMORY && !ts_has(used, level) &&
-            ts_pins_shape_tiles(&layout->pins->levels[level]))
-            return false;
-    return true;
+    return ts_plan_loops(layout->target->problem, plan, keep);
 }
 
 typedef struct {
@@ -46,6 +18,7 @@ typedef struct {
     int ordered;                     /* loops of the current memory's pinned order that are written */
     int loops;                       /* written so far */
     int loops_outside[TS_MAX_KEEPS]; /* each keep */
+    int slide_loop[TS_MAX_KEEPS];    /* loops outside the one that tiles slide along, in each slot */
 } writer;
 
 static void add_step(writer *w, ts_step step) {
@@ -55,12 +28,16 @@ static void add_step(writer *w, ts_step step) {
         w->out->steps[w->out->step_count++] = step;
 }
 
-static void add_splits_above(writer *w, int level) {
-    for (; w->fanouts_done < w->layout->batch.fanouts_above[level]; w->fanouts_done++) {
+static void add_splits(writer *w, int fanouts) {
+    for (; w->fanouts_done < fanouts; w->fanouts_done++) {
+        const int32_t *ways = w->plan->ways[w->fanouts_done];
+        ts_axes axes = {0};
+        ts_find_axes(w->layout, w->fanouts_done, ways, &axes);
         TS_FOR_EACH(d, w->layout->target->problem->live) {
-            int64_t ways = w->plan->ways[w->fanouts_done][d];
-            if (ways > 1)
-                add_step(w, (ts_step){ways, TS_STEP_SPLIT, .dim = (uint8_t)d,
+            ts_across across = ts_has(axes.rows, d) ? TS_ACROSS_ROWS : TS_ACROSS_ALL;
+            if (ways[d] > 1)
+                add_step(w, (ts_step){ways[d], TS_STEP_SPLIT,
+                                      ts_has(axes.columns, d) ? TS_ACROSS_COLUMNS : across, .dim = (uint8_t)d,
                                       .level = (uint8_t)w->layout->fanout_levels[w->fanouts_done]});
         }
     }
@@ -75,37 +52,55 @@ static void add_loop(writer *w, int keep, int dim) {
         int64_t below = ts_plan_ways(w->plan, dim, w->fanouts_done, w->layout->batch.fanout_count);
         tile = ts_min(extent, w->plan->keeps[keep].chunks[dim] * below);
     }
+    if (dim == w->plan->keeps[keep].slide)
+        w->slide_loop[keep] = w->loops;
     add_step(w, (ts_step){tile, TS_STEP_LOOP, .dim = (uint8_t)dim});
     w->loops++;
 }
 
-/* A pinned loop is written even if it makes one trip, so that the order reads as it was given. */
-static ts_dim_set add_pinned_loops(writer *w, int keep) {
+/* A pinned loop is written even if it makes one trip, so that the order reads as it was given. The loop that
+ * tiles slide along comes last of those that make more. */
+static void add_loops(writer *w, int keep) {
     const ts_plan *plan = w->plan;
     int level = plan->keeps[keep].loop_level;
-    const ts_level_pins *pins = &w->layout->pins->levels[level];
+    const ts_level_pins *pins = ts_pins_at(w->layout, level);
     ts_dim_set inside = 0;
-    ts_dim_set written = 0;
-    for (int inner = keep - 1; inner >= 0 && plan->keeps[inner].loop_level == level; inner--)
+    ts_dim_set pinned = 0;
+    for (int inner = keep - 1; pins->order_count && inner >= 0 && plan->keeps[inner].loop_level == level;
+         inner--)
         inside |= loops_above(w->layout, plan, inner);
-    for (; w->ordered < pins->order_count && !ts_has(inside, pins->order[w->ordered]); w->ordered++) {
-        add_loop(w, keep, pins->order[w->ordered]);
-        written |= 1U << pins->order[w->ordered];
-    }
-    return written;
+    int end = w->ordered;
+    for (; end < pins->order_count && !ts_has(inside, pins->order[end]); end++)
+        pinned |= 1U << pins->order[end];
+    ts_dim_set last = plan->keeps[keep].slide < 0 ? 0 : 1U << plan->keeps[keep].slide;
+    ts_dim_set others = loops_above(w->layout, plan, keep) & ~pinned & ~last;
+    TS_FOR_EACH(d, last & pinned ? others : 0)
+        add_loop(w, keep, d);
+    while (w->ordered < end)
+        add_loop(w, keep, pins->order[w->ordered++]);
+    TS_FOR_EACH(d, last & pinned ? 0 : others)
+        add_loop(w, keep, d);
+    TS_FOR_EACH(d, last & ~pinned)
+        add_loop(w, keep, d);
+    w->loops_outside[keep] = w->loops;
 }
 
 static void add_keep(writer *w, int keep) {
     const ts_plan_keep *at = &w->plan->keeps[keep];
-    add_splits_above(w, at->level);
+    int slot = keep;
+    ts_dim_set slides = ts_plan_slides(w->layout, w->plan, keep, &slot);
+    int slide = w->plan->keeps[slot].slide;
+    int outside = slide >= 0 && ts_has(slides, slide) ? w->slide_loop[slot] : w->loops_outside[keep];
+    add_splits(w, w->layout->batch.fanouts_above[at->level]);
     add_step(w, (ts_step){at->buffers, TS_STEP_KEEP, .level = (uint8_t)at->level,
-                          .operand = (uint8_t)at->operand,
-                          .held_across = (uint8_t)(w->loops - w->loops_outside[keep])});
+                          .operand = (uint8_t)at->operand, .held_across = (uint8_t)(w->loops - outside)});
 }
 
-/* A late keep goes in as soon as the nest has passed the memories outside its own. */
-static void add_late_keeps(writer *w, int first, int from_level, int to_level) {
-    for (int level = from_level + 1; level <= to_level; level++)
+/* A late keep goes in as soon as the nest has passed the memories outside its own. In an even nest every keep
+ * waits for the loops of its own memory too. */
+static void add_waiting_keeps(writer *w, int first, int from_level, int to_level) {
+    int shift = w->layout->constraints.even;
+    for (int level = from_level + 1 - shift; level <= to_level - shift; level++)
         for (int keep = w->plan->keep_count - 1; keep >= first; keep--)
             if (w->plan->keeps[keep].level == level)
                 add_keep(w, keep);
@@ -118,19 +113,16 @@ bool ts_nest_write(const ts_layout *layout, const ts_plan *plan, ts_mapping *out
     out->step_count = 0;
     for (int keep = plan->keep_count - 1; keep >= 0; keep--) {
         if (plan->keeps[keep].loop_level != level) {
-            add_late_keeps(&w, keep + 1, level, plan->keeps[keep].loop_level);
+            add_waiting_keeps(&w, keep + 1, level, plan->keeps[keep].loop_level);
             level = plan->keeps[keep].loop_level;
-            add_splits_above(&w, level);
+            add_splits(&w, layout->loops_under[level]);
             w.ordered = 0;
         }
-        ts_dim_set written = layout->pins ? add_pinned_loops(&w, keep) : 0;
-        TS_FOR_EACH(d, loops_above(layout, plan, keep) & ~written)
-            add_loop(&w, keep, d);
-        w.loops_outside[keep] = w.loops;
-        if (plan->keeps[keep].level == level)
+        add_loops(&w, keep);
+        if (plan->keeps[keep].level == level && !layout->constraints.even)
             add_keep(&w, keep);
     }
-    add_late_keeps(&w, 0, level, layout->target->depth);
-    add_splits_above(&w, layout->target->depth);
+    add_waiting_keeps(&w, 0, level, layout->target->depth);
+    add_splits(&w, layout->batch.fanout_count);
     return !w.overflowed && ts_mapping_keep_extras(layout->target, out);
 }

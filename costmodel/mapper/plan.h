@@ -14,6 +14,7 @@ enum { TS_MAX_KEEPS = TS_MAX_LEVELS * TS_MAX_LEADS + TS_MAX_OPERANDS };
 typedef struct {
     int level, operand, buffers;
     int loop_level; /* the outermost level of this keep and those before it, whose loops stand above it */
+    int slide;      /* the dimension of the innermost of those loops, if tiles slide along it; else -1 */
     int64_t chunks[TS_MAX_DIMS];
 } ts_plan_keep;
 
@@ -33,19 +34,12 @@ static inline int64_t ts_plan_chunk(const ts_plan *plan, int keep, int dim) {
     return keep == plan->keep_count ? plan->shares[dim] : plan->keeps[keep].chunks[dim];
 }
 
-/* The dimensions that the mapspace loops over between a keep and the next one out. It leaves out those that
- * the inner operand lacks, since that keep could rise above the loop for nothing; and within one memory,
- * those that plainly index the outer operand, since that keep could sink below the loop and move the same
- * bytes. */
-static inline ts_dim_set ts_loops_between(const ts_problem *problem, const ts_plan_keep *inner, int level,
-                                          int operand) {
-    const ts_operand *outer = &problem->operands[operand];
-    ts_dim_set dims = problem->operands[inner->operand].dims;
-    if (level > inner->loop_level)
-        return dims & ~outer->dims;
-    /* A tile that spans a scan is read once, so sinking it below such a loop is not free. */
-    ts_dim_set scanned = operand == TS_INPUT ? problem->coupled : 0;
-    return (level == inner->level ? dims & ~outer->plain : dims) | scanned;
+/* The dimensions that have a loop between a keep and the next. */
+static inline ts_dim_set ts_plan_loops(const ts_problem *problem, const ts_plan *plan, int keep) {
+    ts_dim_set dims = 0;
+    TS_FOR_EACH(d, problem->live)
+        dims |= (ts_dim_set)(plan->keeps[keep].chunks[d] < ts_plan_chunk(plan, keep + 1, d)) << d;
+    return dims;
 }
 
 #endif

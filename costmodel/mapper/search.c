@@ -1,189 +1,362 @@
-#include "costmodel/mapper/search.h"
-
-#include "base/checked.h"
-#include "costmodel/mapper/nest.h"
+#include "costmodel/mapper/room.h"
+#include "costmodel/mapper/state.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* When an op is bound by one resource, a great many mappings come within a few cycles of the best. Once its
- * patience is spent even an exact search stops telling them apart, and the gap says what was proved. */
-static const double FIRST_CONCESSION = 0.002;
-static const double LAST_CONCESSION = 0.01;
+double K_TILES = 0.3, K_WIDTH = 0.2, K_PLACE = 1.7, K_ENOUGH = 0, K_POWER = 2;
+long TRACE, N_SPLITS, N_NODES, N_LINKS, N_LEAVES, N_PROBES;
 
-/* A search that has no mapping yet goes on for this long at any effort. */
-enum { STEPS_TO_FIND_ONE = 2000000, STEPS_OF_A_LEAF = 4 };
-
+/* The factor by which a bound is better than what has been found, and whether only in breaking a tie. */
 typedef struct {
-    ts_choice choice;
-    ts_score bound;
-} child;
+    double factor;
+    bool is_tied;
+} lead;
 
-static ts_estimate lane_estimate(const ts_mapper *mapper, int lane) {
-    if (mapper->layout.batch.overflow[lane] > 1 || isinf(mapper->layout.batch.cycles[lane]))
-        return (ts_estimate){INFINITY, INFINITY};
-    return ts_lane_estimate(mapper->request->chip, &mapper->layout.batch, lane);
+static lead lead_of(const ts_mapper *mapper, ts_estimate bound) {
+    if (isinf(bound.cycles))
+        return (lead){0, false};
+    if (mapper->wants_front)
+        return (lead){ts_mapping_front_lag(&mapper->front, bound), false};
+    ts_score score = ts_score_of(&mapper->request, bound);
+    if (!ts_is_better(score, mapper->best))
+        return (lead){0, false};
+    if (score.first < mapper->best.first * (1 - TS_ROUNDING))
+        return (lead){mapper->best.first / score.first, false};
+    return (lead){mapper->best.second / score.second, true};
 }
 
-static void insert_sorted(child *children, int count, child added) {
-    for (; count > 0 && ts_is_better(added.bound, children[count - 1].bound); count--)
-        children[count] = children[count - 1];
-    children[count] = added;
+static void skip(ts_mapper *mapper, ts_estimate bound, lead ahead) {
+    ts_pass *pass = &mapper->pass;
+    pass->least_skipped = fmin(pass->least_skipped, ts_score_of(&mapper->request, bound).first);
+    pass->most_lag = fmax(pass->most_lag, ahead.factor);
 }
 
-static bool is_worth_visiting(ts_mapper *mapper, ts_score bound) {
-    ts_score best = mapper->best;
-    if (!ts_is_better(bound, best))
+static bool is_worth_visiting(ts_mapper *mapper, ts_estimate bound) {
+    lead ahead = lead_of(mapper, bound);
+    if (ahead.factor <= 1 + TS_ROUNDING)
         return false;
-    double gain = (bound.first < best.first * (1 - TS_ROUNDING) ? best.first / bound.first
-                                                                : best.second / bound.second) -
-                  1;
-    if (!mapper->is_stopped && !(gain < mapper->tolerance && mapper->tolerance > 0))
+    if (!mapper->is_stopped && ahead.factor > 1 + mapper->pass.tolerance)
         return true;
-    mapper->unexplored = fmin(mapper->unexplored, bound.first);
+    skip(mapper, bound, ahead);
     return false;
 }
 
-static void take_steps(ts_mapper *mapper, int steps) {
-    const ts_map_request *request = mapper->request;
-    int64_t limit = mapper->step_limit;
-    mapper->result->steps += steps;
-    double spent = (double)mapper->result->steps / mapper->patience;
-    if (spent >= 1)
-        mapper->tolerance = fmax(mapper->tolerance, fmin(FIRST_CONCESSION * spent, LAST_CONCESSION));
-    mapper->is_stopped =
-        mapper->result->steps >= (isinf(mapper->best.first) ? ts_max(limit, STEPS_TO_FIND_ONE) : limit) ||
-        (request->cancel && atomic_load_explicit(request->cancel, memory_order_relaxed));
+static ts_estimate higher(ts_estimate a, ts_estimate b) {
+    return (ts_estimate){a.cycles > b.cycles ? a.cycles : b.cycles,
+                         a.energy_j > b.energy_j ? a.energy_j : b.energy_j};
 }
 
-void ts_search_offer(ts_mapper *mapper, const ts_plan *plan) {
-    ts_mapping mapping = {.steps = mapper->leaf_steps};
-    ts_cost cost;
-    take_steps(mapper, STEPS_OF_A_LEAF);
-    if (!ts_nest_write(&mapper->layout, plan, &mapping) ||
-        ts_price(&mapper->target, &mapping, &cost, NULL, &mapper->refusal) != TS_OK || cost.overfull >= 0)
+static void bound_lanes(ts_mapper *mapper, int count) {
+    mapper->bound(&mapper->target, &mapper->layout.batch, count);
+    ts_mapper_take_steps(mapper, 1);
+}
+
+typedef struct {
+    int choice;
+    ts_estimate bound;
+} child;
+
+/* Bounds the lanes, and merges those that may pay into `children`, best first. Returns their new number. */
+static int rank_lanes(ts_mapper *mapper, const int *choices, int lanes, ts_estimate floor, child *children,
+                      int count) {
+    if (lanes > 0)
+        bound_lanes(mapper, lanes);
+    for (int lane = 0; lane < lanes; lane++) {
+        child added = {choices[lane], higher(ts_mapper_lane(mapper, lane), floor)};
+        if (!is_worth_visiting(mapper, added.bound))
+            continue;
+        ts_score score = ts_score_of(&mapper->request, added.bound);
+        int at = count++;
+        for (; at > 0 && ts_is_better(score, ts_score_of(&mapper->request, children[at - 1].bound)); at--)
+            children[at] = children[at - 1];
+        children[at] = added;
+    }
+    return count;
+}
+
+static void forget_lanes(ts_pass *pass) {
+    for (int lane = 0; lane < TS_LANES; lane++)
+        pass->stale[lane] = TS_EVERYTHING;
+}
+
+static void load_trial(ts_pass *pass, int lane, uint32_t changed) {
+    ts_node_load(&pass->splits, &pass->trial, lane, changed | pass->stale[lane]);
+    pass->stale[lane] = changed;
+}
+
+static void visit(ts_mapper *mapper, ts_node *node, ts_estimate bound);
+
+/* Visits a copy of the trial node, which may grow by a keep. */
+static void visit_trial(ts_mapper *mapper, ts_estimate bound) {
+    ts_pass *pass = &mapper->pass;
+    size_t bytes = ts_node_bytes(&pass->trial);
+    if (pass->stack_bytes + sizeof(ts_node) > sizeof pass->stack) {
+        skip(mapper, bound, lead_of(mapper, bound));
         return;
-    ts_score price = ts_score_of(mapper->request, (ts_estimate){cost.cycles, cost.energy_j});
-    if (!ts_is_better(price, mapper->best))
-        return;
-    mapper->best = price;
-    mapper->result->cost = cost;
-    mapper->result->mapping = (ts_mapping){mapping.binding, mapping.step_count, mapper->best_steps};
-    mapper->best_binding = mapper->planted;
-    memcpy(&mapper->best_plan, plan, ts_plan_bytes(plan));
-    memcpy(mapper->best_steps, mapping.steps, (size_t)mapping.step_count * sizeof *mapping.steps);
+    }
+    ts_node *node = memcpy(pass->stack + pass->stack_bytes, &pass->trial, bytes);
+    pass->stack_bytes += bytes;
+    visit(mapper, node, bound);
+    pass->stack_bytes -= bytes;
 }
 
-static void fill_row(ts_mapper *mapper, ts_write write) {
-    ts_fill_row(&mapper->layout.batch, write.row, write.value);
+static bool try_link(ts_pass *pass, const ts_node *node, ts_link link) {
+    memcpy(&pass->trial, node, ts_node_bytes(node));
+    return ts_chain_extend(&pass->splits, &pass->trial, link) && ts_node_fit(&pass->splits, &pass->trial);
 }
 
-/* Bounds up to TS_LANES choices in one batch, and merges those that may pay into `children`. */
-static int bound_choices(ts_mapper *mapper, ts_cursor cursor, ts_question question, const ts_choice *choices,
-                         int count, child *children, int child_count) {
-    ts_batch *batch = &mapper->layout.batch;
-    int write_counts[TS_LANES];
-    for (int lane = 0; lane < count; lane++)
-        write_counts[lane] =
-            ts_tree_writes(&mapper->tree, &cursor, question, choices[lane], mapper->writes[lane]);
-    for (int lane = 0; lane < count; lane++) {
-        for (ts_write *write = mapper->writes[lane]; write < mapper->writes[lane] + write_counts[lane];
-             write++) {
-            double old = batch->rows[write->row][lane];
-            batch->rows[write->row][lane] = write->value;
-            write->value = old;
+static void visit_links(ts_mapper *mapper, const ts_node *node, ts_estimate bound) {
+    ts_pass *pass = &mapper->pass;
+    ts_link links[TS_MAX_LINKS];
+    child children[TS_MAX_LINKS];
+    int choices[TS_LANES];
+    int link_count = ts_chain_links(&pass->splits, node, pass->starts_outermost, links);
+    int count = 0;
+    N_LINKS++;
+    for (int next = 0; next < link_count;) {
+        int lanes = 0;
+        for (; next < link_count && lanes < TS_LANES; next++) {
+            if (!try_link(pass, node, links[next]))
+                continue;
+            load_trial(pass, lanes, TS_EVERYTHING);
+            choices[lanes++] = next;
+        }
+        count = rank_lanes(mapper, choices, lanes, bound, children, count);
+    }
+    for (int i = 0; i < count; i++)
+        if (is_worth_visiting(mapper, children[i].bound) && try_link(pass, node, links[children[i].choice]))
+            visit_trial(mapper, children[i].bound);
+}
+
+/* A range cut in two, with the bound of each half. */
+typedef struct {
+    ts_variable variable;
+    ts_size_range halves[2];
+    ts_estimate bounds[2];
+    double work; /* a guess at how much is left to do in both, if the node has 1 */
+} probe;
+
+static bool take_half(const ts_pass *pass, ts_node *node, const probe *cut, int half) {
+    return ts_node_narrow(&pass->splits, node, cut->variable, cut->halves[half]) &&
+           (half == 0 || cut->variable.dim == TS_TILES || ts_node_fit(&pass->splits, node));
+}
+
+static bool try_half(ts_pass *pass, const ts_node *node, const probe *cut, int half) {
+    memcpy(&pass->trial, node, ts_node_bytes(node));
+    pass->trial.changed = 0;
+    return take_half(pass, &pass->trial, cut, half);
+}
+
+enum { PROBES_AT_ONCE = TS_LANES / 2 };
+
+static void bound_probes(ts_mapper *mapper, const ts_node *node, ts_estimate floor, probe *cuts, int count) {
+    ts_pass *pass = &mapper->pass;
+    ts_estimate *bounds[TS_LANES];
+    int lanes = 0;
+    N_PROBES++;
+    for (probe *cut = cuts; cut < cuts + count; cut++) {
+        ts_node_halves(&pass->splits, node, cut->variable, cut->halves);
+        for (int half = 0; half < 2; half++) {
+            cut->bounds[half] = (ts_estimate){INFINITY, INFINITY};
+            if (!try_half(pass, node, cut, half))
+                continue;
+            load_trial(pass, lanes, pass->trial.changed);
+            bounds[lanes++] = &cut->bounds[half];
         }
     }
-    batch->unsplit = ts_tree_unsplit(&mapper->tree, cursor.splits + (question.kind == TS_CHOOSE_WAYS));
-    mapper->bound(&mapper->target, batch, count);
-    take_steps(mapper, 1);
-    for (int lane = 0; lane < count; lane++) {
-        for (int w = write_counts[lane] - 1; w >= 0; w--)
-            batch->rows[mapper->writes[lane][w].row][lane] = mapper->writes[lane][w].value;
-        ts_score bound = ts_score_of(mapper->request, lane_estimate(mapper, lane));
-        if (ts_is_better(bound, mapper->best))
-            insert_sorted(children, child_count++, (child){choices[lane], bound});
+    if (lanes > 0)
+        bound_lanes(mapper, lanes);
+    for (int lane = 0; lane < lanes; lane++)
+        *bounds[lane] = higher(ts_mapper_lane(mapper, lane), floor);
+}
+
+/* The part of a node's lead over the best that one of its halves keeps. */
+static double lead_kept(const ts_mapper *mapper, ts_estimate bound, ts_estimate half) {
+    lead before = lead_of(mapper, bound);
+    lead after = lead_of(mapper, half);
+    double floor = 1 + mapper->pass.tolerance;
+    if (isinf(before.factor))
+        return ts_score_of(&mapper->request, bound).first / ts_score_of(&mapper->request, half).first;
+    if (after.is_tied != before.is_tied)
+        return 0;
+    return (1 / floor - 1 / after.factor) / (1 / floor - 1 / before.factor);
+}
+
+static void rate(const ts_mapper *mapper, ts_estimate bound, probe *cut) {
+    cut->work = 0;
+    for (int half = 0; half < 2; half++) {
+        double kept = lead_kept(mapper, bound, cut->bounds[half]);
+        cut->work += pow(kept, K_POWER);
     }
-    return child_count;
+    cut->work += cut->variable.dim == TS_TILES
+                     ? K_TILES
+                     : K_WIDTH * sqrt(sqrt((double)cut->halves[0].least / (double)cut->halves[1].most));
 }
 
-static void visit(ts_mapper *mapper, ts_cursor cursor, ts_score bound);
+typedef enum { RULED_OUT, NARROWED, CUT } verdict;
 
-static void visit_child(ts_mapper *mapper, ts_cursor cursor, ts_question question, child next) {
-    ts_write *writes = mapper->writes[0];
-    int count = ts_tree_writes(&mapper->tree, &cursor, question, next.choice, writes);
-    int mark = mapper->trail_length;
-    if (mark + count > TS_MAX_TRAIL) {
-        mapper->unexplored = fmin(mapper->unexplored, next.bound.first);
-        return;
+/* Probes a node's ranges, and drops each half that cannot pay. If none goes, `best` is the one to cut. */
+static verdict probe_ranges(ts_mapper *mapper, ts_node *node, ts_estimate *bound, probe *best) {
+    ts_pass *pass = &mapper->pass;
+    ts_variable variables[TS_MAX_VARIABLES];
+    int count = ts_node_variables(&pass->splits, node, variables);
+    verdict result = CUT;
+    best->work = INFINITY;
+    for (int next = 0; next < count && best->work > K_ENOUGH;) {
+        probe cuts[PROBES_AT_ONCE];
+        int probes = 0;
+        for (; next < count && probes < PROBES_AT_ONCE; next++)
+            if (!ts_is_settled(ts_node_range(node, variables[next])))
+                cuts[probes++].variable = variables[next];
+        ts_estimate before = *bound;
+        bound_probes(mapper, node, before, cuts, probes);
+        for (probe *cut = cuts; cut < cuts + probes; cut++) {
+            bool lower = is_worth_visiting(mapper, cut->bounds[0]);
+            bool upper = is_worth_visiting(mapper, cut->bounds[1]);
+            if (lower && upper) {
+                rate(mapper, before, cut);
+                if (cut->work < best->work)
+                    *best = *cut;
+                continue;
+            }
+            node->changed = 0;
+            if (lower == upper || !take_half(pass, node, cut, upper))
+                return RULED_OUT;
+            *bound = higher(*bound, cut->bounds[upper]);
+            for (int lane = 0; lane < TS_LANES; lane++)
+                pass->stale[lane] |= node->changed;
+            result = NARROWED;
+        }
     }
-    for (int w = 0; w < count; w++) {
-        mapper->trail[mapper->trail_length++] =
-            (ts_write){writes[w].row, mapper->layout.batch.rows[writes[w].row][0]};
-        fill_row(mapper, writes[w]);
-    }
-    visit(mapper, ts_tree_descend(&mapper->tree, cursor, question, next.choice), next.bound);
-    while (mapper->trail_length > mark)
-        fill_row(mapper, mapper->trail[--mapper->trail_length]);
+    return result;
 }
 
-static void visit(ts_mapper *mapper, ts_cursor cursor, ts_score bound) {
-    ts_question question = ts_tree_ask(&mapper->tree, &cursor);
-    bool is_leaf = question.kind == TS_CHOOSE_NOTHING;
-    if ((is_leaf || question.kind == TS_CHOOSE_KEEP) &&
-        !ts_nest_obeys_pins(&mapper->layout, &mapper->tree.plan, is_leaf))
-        return;
-    if (is_leaf) {
-        ts_search_offer(mapper, &mapper->tree.plan);
-        return;
-    }
-    do {
-        ts_choice choices[TS_MAX_CHOICES];
-        child children[TS_MAX_CHOICES];
-        int count = ts_tree_choices(&mapper->tree, &cursor, &question, choices);
-        int child_count = 0;
-        if (count == 1 && question.kind == TS_CHOOSE_CHUNK)
-            children[child_count++] = (child){choices[0], bound};
-        for (int first = child_count; first < count; first += TS_LANES)
-            child_count = bound_choices(mapper, cursor, question, choices + first,
-                                        (int)ts_min(TS_LANES, count - first), children, child_count);
-        for (int i = 0; i < child_count; i++)
-            if (is_worth_visiting(mapper, children[i].bound))
-                visit_child(mapper, cursor, question, children[i]);
-    } while (question.next > 0);
-}
-
-bool ts_search_plant(ts_mapper *mapper, int binding) {
-    const ts_map_request *request = mapper->request;
-    if (binding == mapper->planted)
-        return true;
-    mapper->planted = -1;
-    if (!ts_target_bind(&mapper->target, request->chip, request->problem, request->placement,
-                        &mapper->bindings[binding]) ||
-        (request->pins && ts_pins_check(request->pins, &mapper->target, &mapper->refusal) != TS_OK))
-        return false;
-    ts_layout_init(&mapper->layout, &mapper->target, request->pins);
-    mapper->planted = binding;
-    return true;
-}
-
-ts_estimate ts_search_root_bound(ts_mapper *mapper) {
-    ts_layout_clear(&mapper->layout);
-    mapper->bound(&mapper->target, &mapper->layout.batch, 1);
-    return lane_estimate(mapper, 0);
-}
-
-double ts_search_pass(ts_mapper *mapper, double tolerance) {
-    mapper->tolerance = tolerance;
-    mapper->unexplored = INFINITY;
-    mapper->trail_length = 0;
-    take_steps(mapper, 0);
-    for (const ts_root *root = mapper->roots; root < mapper->roots + mapper->root_count; root++) {
-        if (!is_worth_visiting(mapper, root->bound))
+static void visit(ts_mapper *mapper, ts_node *node, ts_estimate bound) {
+    ts_pass *pass = &mapper->pass;
+    forget_lanes(pass);
+    while (is_worth_visiting(mapper, bound)) {
+        probe cut;
+        N_NODES++;
+        verdict result = probe_ranges(mapper, node, &bound, &cut);
+        if (TRACE && mapper->result->steps > TRACE && mapper->result->steps < TRACE + 300) {
+            fprintf(stderr, "%*s%d b=%.4g,%.4g w=%.3f v=%d.%d T[%ld,%ld] %s", (int)(pass->stack_bytes / 1000),
+                    "", result, bound.cycles, bound.energy_j, cut.work, cut.variable.keep, cut.variable.dim,
+                    node->tiles.least, node->tiles.most, node->is_closed ? "C" : "");
+            TS_FOR_EACH(d, mapper->target.problem->live)
+                fprintf(stderr, " %ld", pass->splits.plan.shares[d]);
+            for (int k = 0; k < node->keep_count; k++) {
+                fprintf(stderr, " | L%d%c b%ld-%ld", node->keeps[k].level, "OIW"[node->keeps[k].operand],
+                        node -> keeps[k].buffers.least, node->keeps[k].buffers.most);
+                TS_FOR_EACH(d, mapper->target.problem->live)
+                    fprintf(stderr, " %ld-%ld", node->keeps[k].chunks[d].least,
+                            node->keeps[k].chunks[d].most);
+            }
+            fprintf(stderr, "\n");
+        }
+        if (result == RULED_OUT)
+            return;
+        if (result == NARROWED)
             continue;
-        ts_search_plant(mapper, root->binding);
-        ts_layout_clear(&mapper->layout);
-        visit(mapper, ts_tree_root(&mapper->tree, &mapper->layout), root->bound);
+        if (!node->is_closed && cut.work > K_PLACE) {
+            visit_links(mapper, node, bound);
+            return;
+        }
+        if (isinf(cut.work)) {
+            N_LEAVES++;
+            ts_node_settle(&pass->splits, node);
+            ts_mapper_offer(mapper, &pass->splits.plan);
+            return;
+        }
+        int first = ts_is_better(ts_score_of(&mapper->request, cut.bounds[1]),
+                                 ts_score_of(&mapper->request, cut.bounds[0]));
+        if (try_half(pass, node, &cut, first))
+            visit_trial(mapper, cut.bounds[first]);
+        forget_lanes(pass);
+        bound = cut.bounds[!first];
+        if (!take_half(pass, node, &cut, !first))
+            return;
     }
-    return fmin(mapper->unexplored, mapper->best.first);
+}
+
+static void visit_splits(ts_mapper *mapper, int chosen, ts_estimate bound) {
+    enum { MOST_CHILDREN = 64 };
+    ts_pass *pass = &mapper->pass;
+    ts_splits *splits = &pass->splits;
+    ts_node_open(splits, &pass->trial);
+    if (chosen == splits->count) {
+        N_SPLITS++;
+        for (int lane = 0; lane < TS_LANES; lane++)
+            ts_splits_load(splits, chosen, lane);
+        visit_trial(mapper, bound);
+        forget_lanes(pass);
+        pass->has_open_lanes = false;
+        return;
+    }
+    for (int ways = ts_splits_next(splits, chosen, INT32_MAX);
+         ways > 0 && is_worth_visiting(mapper, bound);) {
+        child children[MOST_CHILDREN];
+        int count = 0;
+        if (!pass->has_open_lanes)
+            ts_layout_clear(&mapper->layout);
+        pass->has_open_lanes = true;
+        while (ways > 0 && count + TS_LANES <= MOST_CHILDREN) {
+            int choices[TS_LANES];
+            int lanes = 0;
+            for (; ways > 0 && lanes < TS_LANES; lanes++) {
+                ts_splits_choose(splits, chosen, ways);
+                ts_splits_load(splits, chosen + 1, lanes);
+                ts_splits_choose(splits, chosen, 1);
+                choices[lanes] = ways;
+                ways = ts_splits_next(splits, chosen, ways - 1);
+            }
+            count = rank_lanes(mapper, choices, lanes, bound, children, count);
+        }
+        for (int i = 0; i < count; i++) {
+            ts_splits_choose(splits, chosen, children[i].choice);
+            if (is_worth_visiting(mapper, children[i].bound))
+                visit_splits(mapper, chosen + 1, children[i].bound);
+        }
+        ts_splits_choose(splits, chosen, 1);
+    }
+}
+
+void ts_search_pass(ts_mapper *mapper, double tolerance) {
+    ts_pass *pass = &mapper->pass;
+    if (getenv("KP"))
+        K_PLACE = atof(getenv("KP"));
+    if (getenv("KTR"))
+        TRACE = atol(getenv("KTR"));
+    if (getenv("KL"))
+        K_TILES = atof(getenv("KL"));
+    if (getenv("KD"))
+        K_WIDTH = atof(getenv("KD"));
+    if (getenv("KE"))
+        K_ENOUGH = atof(getenv("KE"));
+    if (getenv("KW"))
+        K_POWER = atof(getenv("KW"));
+    pass->tolerance = tolerance;
+    pass->least_skipped = INFINITY;
+    pass->most_lag = 1;
+    pass->stack_bytes = 0;
+    ts_mapper_take_steps(mapper, 0);
+    for (const ts_root *root = mapper->roots; root < mapper->roots + mapper->root_count; root++) {
+        if (!is_worth_visiting(mapper, root->estimate))
+            continue;
+        ts_mapper_plant(mapper, root->binding);
+        ts_layout_clear(&mapper->layout);
+        ts_splits_open(&pass->splits, &mapper->layout);
+        pass->has_open_lanes = true;
+        pass->starts_outermost = getenv("KT") ? atoi(getenv("KT")) : ts_outermost_matters(&mapper->layout);
+        visit_splits(mapper, 0, root->estimate);
+    }
+    if (getenv("KV"))
+        fprintf(stderr,
+                "  tol %g steps %ld best %.8g skipped %.8g splits %ld nodes %ld links %ld leaves %ld probes "
+                "%ld\n",
+                tolerance, (long)mapper->result->steps, mapper->best.first, pass->least_skipped, N_SPLITS,
+                N_NODES, N_LINKS, N_LEAVES, N_PROBES);
+    N_SPLITS = N_NODES = N_LINKS = N_LEAVES = N_PROBES = 0;
 }

@@ -1,6 +1,7 @@
 #include "costmodel/mapper/sketch.h"
 
-#include "base/checked.h"
+#include "costmodel/mapper/chunks.h"
+#include "costmodel/mapper/splits.h"
 
 #include <string.h>
 
@@ -9,16 +10,37 @@ void ts_sketch_copy(ts_sketch *to, const ts_sketch *from) {
     memcpy(&to->plan, &from->plan, ts_plan_bytes(&from->plan));
 }
 
+/* Those that seldom pay are left to the tree: loops that the inner operand lacks, since that keep could rise
+ * above them, and within one memory those that plainly index the outer, since that keep could sink. */
+static ts_dim_set loops_between(const ts_problem *problem, const ts_plan_keep *inner, int level,
+                                int operand) {
+    const ts_operand *outer = &problem->operands[operand];
+    ts_dim_set dims = problem->operands[inner->operand].dims;
+    if (level > inner->loop_level)
+        return dims & ~outer->dims;
+    /* A tile that spans a scan is read once, so sinking it below such a loop is not free. */
+    ts_dim_set scanned = operand == TS_INPUT ? problem->coupled : 0;
+    return (level == inner->level ? dims & ~outer->plain : dims) | scanned;
+}
+
 ts_dim_set ts_loops_above(const ts_layout *layout, const ts_plan *plan, int keep) {
-    const ts_plan_keep *outer = &plan->keeps[keep + 1];
+    const ts_problem *problem = layout->target->problem;
+    const ts_plan_keep *inner = &plan->keeps[keep];
     if (keep == plan->keep_count - 1)
-        return layout->target->problem->live;
-    return ts_loops_between(layout->target->problem, &plan->keeps[keep], outer->level, outer->operand);
+        return problem->live;
+    ts_dim_set dims = loops_between(problem, inner, inner[1].level, inner[1].operand);
+    for (int outer = keep + 1; layout->constraints.even && outer < plan->keep_count; outer++)
+        if (plan->keeps[outer].level >= inner->loop_level)
+            dims &=
+                problem->operands[inner->operand].dims & ~problem->operands[plan->keeps[outer].operand].dims;
+    return dims;
 }
 
 static void settle_splits(const ts_layout *layout, ts_plan *plan, int dim) {
     int64_t extent = layout->target->problem->dims[dim].extent;
     for (int f = 0; f < layout->batch.fanout_count; f++) {
+        while (layout->constraints.exact_tiles && extent % plan->ways[f][dim] != 0)
+            plan->ways[f][dim]--;
         if (plan->ways[f][dim] > 1) {
             int64_t part = ts_ceil_div(extent, plan->ways[f][dim]);
             plan->ways[f][dim] = (int32_t)ts_ceil_div(extent, part);
@@ -26,6 +48,36 @@ static void settle_splits(const ts_layout *layout, ts_plan *plan, int dim) {
         }
     }
     plan->shares[dim] = extent;
+}
+
+/* Cuts back the widest of the changed splits until all lie on their axes. False if that is not enough. */
+static bool fit_axes(const ts_layout *layout, ts_plan *plan, ts_dim_set changed) {
+    ts_axes axes;
+    for (int f = 0; f < layout->batch.fanout_count;) {
+        if (ts_find_axes(layout, f, plan->ways[f], &axes)) {
+            f++;
+            continue;
+        }
+        const ts_fanout *shape = &layout->target->chip->levels[layout->fanout_levels[f]].fanout;
+        int widest = __builtin_ctz(changed);
+        TS_FOR_EACH(d, changed)
+            if (plan->ways[f][d] > plan->ways[f][widest])
+                widest = d;
+        if (plan->ways[f][widest] == 1)
+            return false;
+        plan->ways[f][widest] =
+            (int32_t)ts_min(plan->ways[f][widest] - 1, ts_max(shape->columns, shape->rows));
+        settle_splits(layout, plan, widest);
+    }
+    return true;
+}
+
+/* The next size that divides the share, going the way that the chunk is moving. */
+static int64_t exact_chunk(ts_chunk_sizes sizes, int64_t wanted, int64_t before) {
+    ts_size_range range = wanted > before ? (ts_size_range){wanted, sizes.whole} : (ts_size_range){1, wanted};
+    range = ts_snap_range(sizes, range);
+    int64_t chunk = wanted > before ? range.least : range.most;
+    return sizes.whole % chunk == 0 ? chunk : sizes.unit;
 }
 
 /* A loop that the mapspace has no place for moves outwards to the next that it has. */
@@ -41,6 +93,7 @@ static void settle_chunks(const ts_layout *layout, ts_sketch *sketch, const ts_d
     }
     int64_t chunk = 1;
     for (int k = 0; k < plan->keep_count; k++) {
+        int64_t unit = chunk;
         if (k == 0 || ts_has(allowed[k - 1], dim))
             chunk = tiles[k] <= 1 ? share
                                   : ts_min(share, chunk * ts_ceil_div(ts_ceil_div(share, chunk), tiles[k]));
@@ -53,6 +106,8 @@ static void settle_chunks(const ts_layout *layout, ts_sketch *sketch, const ts_d
             if (aligned < share && (aligned_trips == trips || (trips > 8 && aligned_trips > trips / 2)))
                 chunk = aligned;
         }
+        if (layout->constraints.exact_tiles && share % chunk != 0)
+            chunk = exact_chunk((ts_chunk_sizes){unit, share, true}, chunk, plan->keeps[k].chunks[dim]);
         plan->keeps[k].chunks[dim] = chunk;
     }
 }
@@ -70,10 +125,13 @@ bool ts_sketch_settle(const ts_layout *layout, ts_sketch *sketch, ts_dim_set cha
         keep->loop_level = k == 0 ? keep->level : (int)ts_min(keep->level, keep[-1].loop_level);
         allowed[k] = ts_loops_above(layout, plan, k);
     }
-    TS_FOR_EACH(d, changed & problem->live) {
+    changed &= problem->live;
+    TS_FOR_EACH(d, changed)
         settle_splits(layout, plan, d);
+    if (changed && (layout->pins || layout->constraints.on_axes) && !fit_axes(layout, plan, changed))
+        return false;
+    TS_FOR_EACH(d, changed)
         settle_chunks(layout, sketch, allowed, d);
-    }
     for (const ts_plan_keep *keep = plan->keeps; keep < plan->keeps + plan->keep_count; keep++) {
         const ts_plan_keep *outer = keep->level == keep->loop_level ? keep : plan->keeps;
         while (outer < keep && outer->level >= keep->level)
@@ -169,6 +227,6 @@ void ts_sketch_adopt(const ts_layout *layout, ts_sketch *sketch, const ts_plan *
             at++;
         for (int o = 0; o < problem->operand_count; o++)
             if (ts_has(layout->must_keep[o], level) && ts_plan_find(plan, level, o) < 0)
-                ts_sketch_insert(sketch, at++, level, o, layout->most_buffers);
+                ts_sketch_insert(sketch, at++, level, o, ts_usual_buffers(layout, level));
     }
 }

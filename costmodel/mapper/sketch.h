@@ -28,6 +28,11 @@ ts_dim_set ts_loops_above(const ts_layout *layout, const ts_plan *plan, int keep
 /* Makes the tile under one loop `factor` times as long, and other tiles only as far as they must follow. */
 void ts_sketch_scale(const ts_layout *layout, ts_sketch *sketch, int keep, int dim, double factor);
 
+static inline int ts_usual_buffers(const ts_layout *layout, int level) {
+    int pinned = ts_pins_at(layout, level)->buffers;
+    return pinned ? pinned : 1 + (layout->most_buffers > 1);
+}
+
 /* A new keep has no loops above it, and a removed one leaves its loops to its neighbour. */
 void ts_sketch_insert(ts_sketch *sketch, int at, int level, int operand, int buffers);
 void ts_sketch_remove(const ts_layout *layout, ts_sketch *sketch, int at);

@@ -1,7 +1,7 @@
 #include "costmodel/mapper/warmup.h"
 
 #include "base/hash.h"
-#include "costmodel/mapper/search.h"
+#include "costmodel/mapper/state.h"
 
 #include <math.h>
 
@@ -11,37 +11,37 @@ static const double LARGE_OP_POINTS = 0x1p32;
 
 /* A hint for the objective, or failing that for another. */
 static const ts_plan *hint_for(const ts_mapper *mapper, int binding) {
-    const ts_hints *hints = mapper->request->hints;
+    const ts_hints *hints = mapper->request.hints;
     const ts_plan *plan = NULL;
     for (int i = 0; hints && binding < TS_HINTED_BINDINGS && i < TS_OBJECTIVE_COUNT && !plan; i++)
-        plan = hints->plans[(mapper->request->objective + i) % TS_OBJECTIVE_COUNT][binding];
+        plan = hints->plans[(mapper->request.objective + i) % TS_OBJECTIVE_COUNT][binding];
     return plan;
 }
 
 /* Hints only save time, so one that there is no memory for is simply left out. */
 static void leave_hint(ts_mapper *mapper, int binding, const ts_plan *plan) {
-    ts_hints *hints = mapper->request->hints;
+    ts_hints *hints = mapper->request.hints;
     if (hints && binding < TS_HINTED_BINDINGS)
-        hints->plans[mapper->request->objective][binding] =
+        hints->plans[mapper->request.objective][binding] =
             ts_arena_copy(hints->arena, plan, 1, ts_plan_bytes(plan));
 }
 
 /* Returns the plan reached, and its score in the descent, or NULL. */
 static const ts_plan *descend(ts_mapper *mapper, int binding, ts_start start, int64_t steps) {
     ts_descent *descent = &mapper->descent;
-    ts_search_plant(mapper, binding);
+    ts_mapper_plant(mapper, binding);
     descent->layout = &mapper->layout;
-    descent->request = mapper->request;
+    descent->request = &mapper->request;
     descent->bound = mapper->bound;
     const ts_plan *plan = ts_descend(descent, start, steps);
     mapper->result->steps += descent->steps;
     if (plan && steps > 0 && ts_is_better(descent->true_score, mapper->best))
-        ts_search_offer(mapper, plan);
+        ts_mapper_offer(mapper, plan);
     return plan;
 }
 
 static bool is_promising(const ts_mapper *mapper, const ts_root *root) {
-    const atomic_bool *cancel = mapper->request->cancel;
+    const atomic_bool *cancel = mapper->request.cancel;
     return ts_is_better(root->bound, mapper->best) && !(cancel && atomic_load(cancel));
 }
 
@@ -72,7 +72,7 @@ void ts_warm_up_widely(ts_mapper *mapper, int64_t step_limit) {
 
 /* Having no mapping yet counts too. */
 static bool best_refetches(const ts_mapper *mapper) {
-    const ts_map_request *request = mapper->request;
+    const ts_map_request *request = &mapper->request;
     double needed = 0;
     for (int o = 0; o < request->problem->operand_count; o++)
         if (request->chip->levels[request->placement->homes[o]].memory.is_dram)
@@ -84,7 +84,7 @@ static bool best_refetches(const ts_mapper *mapper) {
 void ts_warm_up_for_reuse(ts_mapper *mapper, int64_t most_steps) {
     const ts_root *first = mapper->roots;
     int engine = mapper->bindings[first->binding].engine;
-    double share = fmax((double)mapper->request->problem->points / LARGE_OP_POINTS,
+    double share = fmax((double)mapper->request.problem->points / LARGE_OP_POINTS,
                         best_refetches(mapper) ? 1.0 / 32 : 0);
     int64_t step_limit = (int64_t)((double)most_steps * fmin(share, 1));
     for (int round = 0; mapper->result->steps < step_limit &&

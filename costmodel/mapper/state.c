@@ -1,0 +1,71 @@
+#include "costmodel/mapper/state.h"
+
+#include "costmodel/mapper/nest.h"
+#include "costmodel/mapper/slides.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A search that has no mapping yet goes on for this long at any effort. */
+enum { STEPS_TO_FIND_ONE = 2000000, STEPS_OF_A_PRICE = 4 };
+
+bool ts_mapper_plant(ts_mapper *mapper, int binding) {
+    const ts_map_request *request = &mapper->request;
+    if (binding == mapper->planted)
+        return true;
+    mapper->planted = -1;
+    if (!ts_target_bind(&mapper->target, request->chip, request->problem, request->placement,
+                        &mapper->bindings[binding]) ||
+        (request->pins && ts_pins_check(request->pins, &mapper->target, &mapper->refusal) != TS_OK))
+        return false;
+    ts_layout_init(&mapper->layout, &mapper->target, request->pins, request->constraints);
+    mapper->planted = binding;
+    return true;
+}
+
+ts_estimate ts_mapper_lane(const ts_mapper *mapper, int lane) {
+    if (mapper->layout.batch.overflow[lane] > 1 || isinf(mapper->layout.batch.cycles[lane]))
+        return (ts_estimate){INFINITY, INFINITY};
+    return ts_lane_estimate(mapper->request.chip, &mapper->layout.batch, lane);
+}
+
+ts_estimate ts_mapper_root_bound(ts_mapper *mapper) {
+    ts_layout_clear(&mapper->layout);
+    mapper->bound(&mapper->target, &mapper->layout.batch, 1);
+    return ts_mapper_lane(mapper, 0);
+}
+
+void ts_mapper_take_steps(ts_mapper *mapper, int steps) {
+    const atomic_bool *cancel = mapper->request.cancel;
+    int64_t limit = mapper->step_limit;
+    mapper->result->steps += steps;
+    mapper->is_stopped =
+        mapper->result->steps >= (isinf(mapper->best.first) ? ts_max(limit, STEPS_TO_FIND_ONE) : limit) ||
+        (cancel && atomic_load_explicit(cancel, memory_order_relaxed));
+}
+
+static void price(ts_mapper *mapper, const ts_plan *plan) {
+    ts_mapping mapping = {.steps = mapper->leaf_steps};
+    ts_cost cost;
+    ts_mapper_take_steps(mapper, STEPS_OF_A_PRICE);
+    if (!ts_nest_write(&mapper->layout, plan, &mapping) ||
+        ts_price(&mapper->target, &mapping, &cost, NULL, &mapper->refusal) != TS_OK || cost.overfull >= 0)
+        return;
+    if (mapper->wants_front)
+        ts_mapping_front_add(&mapper->front, &mapping, &cost);
+    ts_score score = ts_score_of(&mapper->request, (ts_estimate){cost.cycles, cost.energy_j});
+    if (!ts_is_better(score, mapper->best))
+        return;
+    mapper->best = score;
+    mapper->result->cost = cost;
+    mapper->result->mapping = (ts_mapping){mapping.binding, mapping.step_count, mapper->best_steps};
+    mapper->best_binding = mapper->planted;
+    memcpy(&mapper->best_plan, plan, ts_plan_bytes(plan));
+    memcpy(mapper->best_steps, mapping.steps, (size_t)mapping.step_count * sizeof *mapping.steps);
+}
+
+void ts_mapper_offer(ts_mapper *mapper, const ts_plan *plan) {
+    memcpy(&mapper->offered, plan, ts_plan_bytes(plan));
+    for (bool is_first = true; ts_next_slides(&mapper->layout, &mapper->offered, is_first); is_first = false)
+        price(mapper, &mapper->offered);
+}
