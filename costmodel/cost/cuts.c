@@ -25,14 +25,17 @@ static void clear_tiles(ts_tiles *tiles) {
     tiles->tiles = tiles->total = 0;
 }
 
-bool ts_tiles_of(const ts_selection *selection, int dim, ts_tiles *out) {
-    clear_tiles(out);
-    add_tiles(out, selection->problem->dims[dim].extent, 1);
-    for (const ts_step *step = selection->steps; step < selection->steps + selection->step_count; step++) {
+static bool takes_all(const ts_selection *selection, const ts_step *step) {
+    return step->kind == TS_STEP_LOOP ? step < selection->steps + selection->first_trip_from
+                                      : ts_has(selection->all_of, step->level);
+}
+
+/* Cuts tiles of several sizes, by the steps from `step` on. */
+static bool cut_further(const ts_selection *selection, const ts_step *step, int dim, ts_tiles *out) {
+    for (; step < selection->steps + selection->step_count; step++) {
         if (!ts_step_cuts(step, dim))
             continue;
-        bool takes_all = step->kind == TS_STEP_LOOP ? step < selection->steps + selection->first_trip_from
-                                                    : ts_has(selection->all_of, step->level);
+        bool all = takes_all(selection, step);
         ts_tiles before;
         before.count = out->count;
         for (int i = 0; i < out->count; i++)
@@ -41,12 +44,36 @@ bool ts_tiles_of(const ts_selection *selection, int dim, ts_tiles *out) {
         for (int i = 0; i < before.count; i++) {
             ts_cut made = ts_cut_of(step, before.sizes[i].size);
             int64_t times = before.sizes[i].times;
-            if (!add_tiles(out, made.size, takes_all ? made.times * times : times) ||
-                !add_tiles(out, made.rest, takes_all ? made.rest_times * times : 0))
+            if (!add_tiles(out, made.size, all ? made.times * times : times) ||
+                !add_tiles(out, made.rest, all ? made.rest_times * times : 0))
                 return false;
         }
     }
     return true;
+}
+
+bool ts_tiles_of(const ts_selection *selection, int dim, ts_tiles *out) {
+    const ts_step *step = selection->steps;
+    const ts_step *end = step + selection->step_count;
+    /* Mostly all tiles have one size, and need no list. */
+    ts_cut made = {selection->problem->dims[dim].extent, 1, 0, 0};
+    for (; step < end && made.rest_times == 0; step++) {
+        if (!ts_step_cuts(step, dim))
+            continue;
+        int64_t times = made.times;
+        made = ts_cut_of(step, made.size);
+        bool all = takes_all(selection, step);
+        made.times = all ? made.times * times : times;
+        made.rest_times = all ? made.rest_times * times : 0;
+    }
+    out->count = 1 + (made.rest_times > 0);
+    out->sizes[0].size = made.size;
+    out->sizes[0].times = made.times;
+    out->sizes[1].size = made.rest;
+    out->sizes[1].times = made.rest_times;
+    out->tiles = made.times + made.rest_times;
+    out->total = made.size * made.times + made.rest * made.rest_times;
+    return step == end || cut_further(selection, step, dim, out);
 }
 
 static int64_t total_beyond(const ts_tiles *tiles, int64_t period) {
