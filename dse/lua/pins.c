@@ -13,6 +13,7 @@ typedef struct {
     const ts_chip *chip;
     const ts_problem *problem;
     ts_problem_names names;
+    ts_constraints constraints;
 } subject;
 
 /* A table from dimensions to sizes, on top of the stack. */
@@ -76,6 +77,9 @@ static void read_memory(lua_State *L, const char *what, const subject *of, int l
     if (ts_field_push(&fields, "order"))
         read_order(&fields, of, pins);
     pins->buffers = (int)ts_field_integer(&fields, "buffers", 1, TS_MAX_BUFFERS, 0);
+    if (of->constraints.most_buffers && pins->buffers > of->constraints.most_buffers)
+        ts_lua_fail(L, "%s: it has %d buffers, and the constraints allow %d", what, pins->buffers,
+                    of->constraints.most_buffers);
     if (ts_field_present(&fields, "keep"))
         read_keep(&fields, of, pins);
 }
@@ -163,7 +167,7 @@ static void refuse_folded_ops(lua_State *L, int index, const ts_stages *stages) 
 }
 
 const ts_pins *const *ts_lua_read_pins(lua_State *L, int index, const ts_chip *chip, const ts_stages *stages,
-                                       ts_arena *arena) {
+                                       ts_constraints constraints, ts_arena *arena) {
     const ts_pins **all = allocate(L, arena, (size_t)stages->stage_count, sizeof(const ts_pins *));
     const char **ops = allocate(L, arena, (size_t)stages->stage_count + 2, sizeof(const char *));
     ops[0] = EVERY_CONTRACTION;
@@ -181,7 +185,7 @@ const ts_pins *const *ts_lua_read_pins(lua_State *L, int index, const ts_chip *c
             is_star_idle = false;
         }
         ts_pins *pins = allocate(L, arena, 1, sizeof *pins);
-        read_op(L, ops[s + 1], &(subject){chip, problem, ts_names_of(chip, problem)}, pins);
+        read_op(L, ops[s + 1], &(subject){chip, problem, ts_names_of(chip, problem), constraints}, pins);
         all[s] = pins;
         lua_pop(L, 1);
     }

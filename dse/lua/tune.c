@@ -51,8 +51,9 @@ static int tune(lua_State *L) {
     ts_stages stages;
     ts_schedule_set found;
     check(L, ts_stages_build(chip, graph, arena, &stages, &err), "ts.tune", &err);
-    const ts_pins *const *pins =
-        ts_field_push(&fields, "pin") ? ts_lua_read_pins(L, -1, chip, &stages, arena) : NULL;
+    const ts_pins *const *pins = ts_field_push(&fields, "pin")
+                                     ? ts_lua_read_pins(L, -1, chip, &stages, options.constraints, arena)
+                                     : NULL;
     check(L, ts_schedule_stages(chip, &stages, pins, &options, arena, &found, &err), "ts.tune", &err);
     push_schedule(L, chip, graph, &found.schedules[0]);
     ts_arena_free(arena);
