@@ -48,7 +48,8 @@ end
 
 check.test("a free buffer keeps everything, and a dear one nothing", function()
   local problems = { product(0), product(1000) }
-  problems[1].levels[2].reduction = false -- or the results could bypass the buffer for nothing
+  -- A tensor that all four multipliers share could bypass even a free buffer at no cost.
+  problems[1].levels[2].multicast, problems[1].levels[2].reduction = false, false
   local result = validation.run_on("mapper", problems, "rows=1 effort=exact")
   local scores = score_all(problems, result)
   check.near(scores[1], (64 + 48 * 10) * 16)
