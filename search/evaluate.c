@@ -13,23 +13,6 @@ typedef struct {
     int choices[TS_MAX_WORKLOADS];
 } combination;
 
-/* Exact if the weight is whole, else rounded. False on overflow. */
-static bool add_weighted(int64_t *sum, int64_t count, double weight) {
-    const double too_large = 0x1p63;
-    int64_t term = 0;
-    if (weight == floor(weight) && weight < too_large)
-        return ts_mul(count, (int64_t)weight, &term) && ts_add(*sum, term, sum);
-    return (double)count * weight < too_large && ts_add(*sum, llround((double)count * weight), sum);
-}
-
-static bool add_workload(ts_totals *totals, const ts_workload *workload, const ts_metrics *metrics) {
-    totals->metrics.latency_s += workload->weight * metrics->latency_s;
-    totals->metrics.energy_j += workload->weight * metrics->energy_j;
-    totals->metrics.bound_s += workload->weight * metrics->bound_s;
-    return add_weighted(&totals->metrics.dram_bytes, metrics->dram_bytes, workload->weight) &&
-           add_weighted(&totals->macs, workload->graph->macs, workload->weight);
-}
-
 /* Power is a ratio, so bounds on energy and latency say nothing of it. */
 static bool has_lower_bound(ts_measure measure) {
     return measure != TS_MEASURE_POWER && measure != TS_MEASURE_CUSTOM;
@@ -75,7 +58,7 @@ bool ts_rule_out(const ts_experiment *experiment, const ts_candidate *candidate,
         ts_metrics metrics;
         ts_error ignored; /* scheduling meets the same fault, and records it */
         if (ts_schedule_bound(candidate->chip, workload->graph, &metrics, &ignored) != TS_OK ||
-            !add_workload(&bound, workload, &metrics))
+            !ts_totals_add(&bound, workload, &metrics))
             return false;
     }
     *out = (ts_design){.totals.area_mm2 = bound.area_mm2};
@@ -123,8 +106,8 @@ static int combine(const ts_candidate *candidate, const ts_schedule_set *sets, c
                 combination *next = &all[count++];
                 *next = best[i];
                 next->choices[w] = choice;
-                if (!add_workload(&next->totals, &candidate->workloads[w],
-                                  &sets[w].schedules[choice].metrics))
+                if (!ts_totals_add(&next->totals, &candidate->workloads[w],
+                                   &sets[w].schedules[choice].metrics))
                     return 0;
             }
         }

@@ -1,5 +1,7 @@
 #include "search/experiment.h"
 
+#include "base/checked.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -22,6 +24,23 @@ ts_status ts_experiment_check(const ts_experiment *experiment, ts_error *err) {
             "a budget, or sample it with the strategy auto or random",
             size, largest_whole_grid);
     return TS_OK;
+}
+
+/* Exact if the weight is whole, else rounded. False on overflow. */
+static bool add_weighted(int64_t *sum, int64_t count, double weight) {
+    const double too_large = 0x1p63;
+    int64_t term = 0;
+    if (weight == floor(weight) && weight < too_large)
+        return ts_mul(count, (int64_t)weight, &term) && ts_add(*sum, term, sum);
+    return (double)count * weight < too_large && ts_add(*sum, llround((double)count * weight), sum);
+}
+
+bool ts_totals_add(ts_totals *totals, const ts_workload *workload, const ts_metrics *metrics) {
+    totals->metrics.latency_s += workload->weight * metrics->latency_s;
+    totals->metrics.energy_j += workload->weight * metrics->energy_j;
+    totals->metrics.bound_s += workload->weight * metrics->bound_s;
+    return add_weighted(&totals->metrics.dram_bytes, metrics->dram_bytes, workload->weight) &&
+           add_weighted(&totals->macs, workload->graph->macs, workload->weight);
 }
 
 double ts_measure_of(const ts_totals *totals, ts_measure measure) {

@@ -104,6 +104,9 @@ typedef struct {
 /* Refuses an experiment that its strategy cannot run, without running it. */
 ts_status ts_experiment_check(const ts_experiment *experiment, ts_error *err);
 
+/* False if a count overflows. */
+bool ts_totals_add(ts_totals *totals, const ts_workload *workload, const ts_metrics *metrics);
+
 double ts_measure_of(const ts_totals *totals, ts_measure measure);
 
 /* What to ask of the scheduler, given the objectives and limits. */

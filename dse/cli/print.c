@@ -5,11 +5,57 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { COLUMN_GAP = 2 };
+
+void ts_mask_controls(char *text) {
+    for (; *text; text++)
+        if (iscntrl((unsigned char)*text))
+            *text = '?';
+}
+
+void ts_print_text(const char *format, ...) {
+    char *text = NULL;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    if (length < 0) {
+        fputs("(out of memory)", stdout);
+        return;
+    }
+    ts_mask_controls(text);
+    fputs(text, stdout);
+    free(text);
+}
+
+void ts_print_shell_word(const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
+    if (*word && word[strspn(word, plain)] == '\0') {
+        fputs(word, stdout);
+        return;
+    }
+    putchar('\'');
+    for (; *word; word++)
+        ts_print_text(*word == '\'' ? "'\\%c'" : "%c", *word);
+    putchar('\'');
+}
+
+void ts_print_command(const char *command, const char *db) {
+    printf("  %s %s ", program_invocation_name, command);
+    ts_print_shell_word(db);
+}
+
+void ts_print_next_steps(const char *db, int64_t design) {
+    ts_print_command("explain", db);
+    printf(" %" PRId64 "\n", design);
+    ts_print_command("export", db);
+    printf(" %" PRId64 " --format json -o design.json\n", design);
+}
 
 void ts_table_cell(ts_table *table, const char *format, ...) {
     char *text = NULL;
@@ -27,9 +73,7 @@ void ts_table_cell(ts_table *table, const char *format, ...) {
         table->out_of_memory = true;
         return;
     }
-    for (char *letter = cell; *letter; letter++)
-        if (iscntrl((unsigned char)*letter))
-            *letter = '?';
+    ts_mask_controls(cell);
     cells[table->cell_count++] = cell;
     table->cells = cells;
 }
@@ -42,15 +86,14 @@ void ts_table_row(ts_table *table, const char *const *cells) {
 static void print_cells(const ts_table *table, size_t columns, int *widths) {
     for (size_t i = 0; i < table->cell_count; i++)
         widths[i % columns] = (int)ts_max(widths[i % columns], ts_text_width(table->cells[i]));
+    int indent = table->indent ? (int)strlen(table->indent) : 0;
     int owed = 0; /* spaces are written only before text, so that no line ends in them */
     for (size_t i = 0; i < table->cell_count; i++) {
         size_t column = i % columns;
         const char *cell = table->cells[i];
         int slack = widths[column] - ts_text_width(cell);
         int before = table->align[column] == 'r' ? slack : 0;
-        if (column == 0)
-            fputs(table->indent ? table->indent : "", stdout);
-        owed = (column ? owed + COLUMN_GAP : 0) + before;
+        owed = (column ? owed + COLUMN_GAP : indent) + before;
         if (*cell) {
             printf("%*s%s", owed, "", cell);
             owed = 0;

@@ -6,13 +6,14 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Cells fill rows from left to right, the heading first. Start one as
  *     ts_table table = {.align = "lrr"};
  * with a letter for each column: l for left, r for right. */
 typedef struct {
     const char *align;
-    const char *indent; /* before each row, or NULL */
+    const char *indent; /* spaces before each row, or NULL */
     char **cells;
     size_t cell_count;
     bool out_of_memory;
@@ -27,6 +28,21 @@ void ts_table_row(ts_table *table, const char *const *cells);
 
 /* Prints the table and frees its cells. */
 ts_status ts_table_print(ts_table *table, ts_error *err);
+
+/* Replaces each control character by '?'. */
+void ts_mask_controls(char *text);
+
+/* Part of a line. Control characters become '?' here too, so the caller ends the line. */
+void ts_print_text(const char *format, ...) TS_PRINTF(1, 2);
+
+/* Quoted if a shell needs it. */
+void ts_print_shell_word(const char *word);
+
+/* The indented start of a command that the user may run next. */
+void ts_print_command(const char *command, const char *db);
+
+/* Two such commands, which explain a design and export it. */
+void ts_print_next_steps(const char *db, int64_t design);
 
 /* Prints the value, with every digit of its numbers, and releases it. NULL is taken as memory run out. */
 ts_status ts_print_json(json_t *value, ts_error *err);

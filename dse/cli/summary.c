@@ -6,10 +6,6 @@
 #include "dse/cli/print.h"
 #include "dse/export/partial_json.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <string.h>
-
 enum { MAX_ROWS_SHOWN = 25 };
 
 static void warn_if_stalled(const ts_progress *progress) {
@@ -59,20 +55,6 @@ static void print_counts(const ts_exploration *exploration) {
     printf(". Designs on the front: %s.\n", ts_count_text(progress->front).text);
 }
 
-/* Prints a command, with the database's path as a shell wants it. */
-static void print_command(const char *command, const char *db) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
-    printf("  %s %s ", program_invocation_name, command);
-    if (db[strspn(db, plain)] == '\0') {
-        fputs(db, stdout);
-        return;
-    }
-    putchar('\'');
-    for (; *db; db++)
-        printf(*db == '\'' ? "'\\%c'" : "%c", *db);
-    putchar('\'');
-}
-
 static ts_status note_first(void *context, const ts_design_row *row, ts_error *err) {
     (void)err;
     int64_t *first = context;
@@ -99,10 +81,9 @@ static ts_status print_front(const ts_exploration *exploration, const ts_stored_
     puts("\nLatency and energy are of one inference, by the cost model. The figures rest on assumptions "
          "about\n"
          "the technology and the chip, which an export lists.\n\nNext:");
-    print_command("front", exploration->db);
+    ts_print_command("front", exploration->db);
     putchar('\n');
-    print_command("export", exploration->db);
-    printf(" %" PRId64 " --format json -o design.json\n", first);
+    ts_print_next_steps(exploration->db, first);
     return TS_OK;
 }
 

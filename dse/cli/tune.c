@@ -218,9 +218,8 @@ static ts_status print_report(const tuning *t, ts_arena *arena, ts_error *err) {
         printf("These figures rest on %d assumptions, which `tilescout chips` lists for this chip.\n",
                t->chip.assumption_count);
     TS_TRY(ts_print_if_partial(t->graph, err));
-    printf("\nStored as design %" PRId64 ". To hand it over:\n  tilescout export %s %" PRId64
-           " --format json -o design.json\n",
-           t->design, t->db, t->design);
+    printf("\nStored as design %" PRId64 ". To see what limits it, and to hand it over:\n", t->design);
+    ts_print_next_steps(t->db, t->design);
     return TS_OK;
 }
 

@@ -64,7 +64,7 @@ static json_t *workloads_to_json(const ts_stored_design *design) {
     return list;
 }
 
-static json_t *skipped_to_json(const ts_stored_design *design) {
+json_t *ts_design_skipped_to_json(const ts_stored_design *design) {
     json_t *list = json_array();
     for (int i = 0; i < design->workload_count; i++) {
         json_t *own = json_object_get(design->workloads[i].graph, "skipped");
@@ -76,22 +76,25 @@ static json_t *skipped_to_json(const ts_stored_design *design) {
     return list;
 }
 
+json_t *ts_totals_to_json(const ts_totals *totals) {
+    return json_pack("{sf sf sf sf sI sI}", "latency_s", totals->metrics.latency_s, "energy_j",
+                     totals->metrics.energy_j, "area_mm2", totals->area_mm2, "bound_s",
+                     totals->metrics.bound_s, "dram_bytes", (json_int_t)totals->metrics.dram_bytes, "macs",
+                     (json_int_t)totals->macs);
+}
+
 json_t *ts_design_to_json(const ts_stored_design *design) {
-    const ts_totals *totals = &design->totals;
     json_t *units = json_pack("{ss ss ss ss ss ss ss}", "time", "s", "energy", "J", "power", "W", "area",
                               "mm2", "size", "B", "bandwidth", "B/s", "frequency", "Hz");
-    json_t *metrics =
-        json_pack("{sf sf sf sf sI sI}", "latency_s", totals->metrics.latency_s, "energy_j",
-                  totals->metrics.energy_j, "area_mm2", totals->area_mm2, "bound_s", totals->metrics.bound_s,
-                  "dram_bytes", (json_int_t)totals->metrics.dram_bytes, "macs", (json_int_t)totals->macs);
-    json_t *document = json_pack(
-        "{ss si so si ss ss ss sf sI sO sO so sO so}", "format", TS_DESIGN_FORMAT, "format_version",
-        TS_DESIGN_FORMAT_VERSION, "units", units, "cost_model", design->cost_model, "mode", "latency",
-        "effort", ts_effort_names[design->options.effort], "constraints",
-        ts_constraints_to_text(design->options.constraints).text, "enough_gap", design->options.enough_gap,
-        "design", (json_int_t)design->number, "params", design->params, "objectives", design->objectives,
-        "metrics", metrics, "chip", design->chip, "workloads", workloads_to_json(design));
-    return ts_json_with_partial(document, skipped_to_json(design));
+    json_t *document =
+        json_pack("{ss si so si ss ss ss sf sI sO sO so sO so}", "format", TS_DESIGN_FORMAT, "format_version",
+                  TS_DESIGN_FORMAT_VERSION, "units", units, "cost_model", design->cost_model, "mode",
+                  "latency", "effort", ts_effort_names[design->options.effort], "constraints",
+                  ts_constraints_to_text(design->options.constraints).text, "enough_gap",
+                  design->options.enough_gap, "design", (json_int_t)design->number, "params", design->params,
+                  "objectives", design->objectives, "metrics", ts_totals_to_json(&design->totals), "chip",
+                  design->chip, "workloads", workloads_to_json(design));
+    return ts_json_with_partial(document, ts_design_skipped_to_json(design));
 }
 
 void ts_stored_design_free(ts_stored_design *design) {

@@ -36,6 +36,10 @@ ts_status ts_design_restore_schedules(ts_stored_design *design, const atomic_boo
 /* A new reference, or NULL if memory runs out. Every workload must have its schedule. */
 json_t *ts_design_to_json(const ts_stored_design *design);
 
+/* Two parts of that document: `metrics` and `skipped`. */
+json_t *ts_totals_to_json(const ts_totals *totals);
+json_t *ts_design_skipped_to_json(const ts_stored_design *design);
+
 void ts_stored_design_free(ts_stored_design *design);
 
 #endif

@@ -1,0 +1,178 @@
+/* How two designs differ. */
+#include "base/checked.h"
+#include "dse/cli/explain/figures.h"
+#include "dse/cli/explain/sections.h"
+#include "dse/cli/print.h"
+#include "dse/explain/overview_json.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *label, *key;
+    ts_unit unit;
+} figure;
+
+static const char *const SIDES[] = {"first", "second"};
+
+static bool ends_with(const char *text, const char *end) {
+    size_t length = strlen(text);
+    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+/* These follow from the rest of a chip, and would bury what was changed. */
+static bool is_consequence(const char *name) {
+    static const char *const endings[] = {
+        "area_mm2",      "static_w",  "j_per_byte",     "j_per_byte_hop",        "j_per_op",
+        ".instances",    "mean_hops", "mean_peer_hops", "entry_bytes_per_cycle", "peer_bytes_per_cycle",
+        ".shared_medium"};
+    for (int i = 0; i < TS_COUNT_OF(endings); i++)
+        if (ends_with(name, endings[i]))
+            return true;
+    return false;
+}
+
+static void add_value(ts_table *table, const json_t *row, const char *side) {
+    const char *name = ts_text_at(row, "name");
+    const json_t *value = json_object_get(row, side);
+    ts_unit unit = ends_with(name, "size_bytes")        ? TS_UNIT_BYTES
+                   : ends_with(name, "bytes_per_cycle") ? TS_UNIT_BYTES_PER_CYCLE
+                   : ends_with(name, "clock_hz")        ? TS_UNIT_HERTZ
+                                                        : TS_UNIT_NONE;
+    if (json_is_null(value) || (json_is_number(value) && unit != TS_UNIT_NONE)) {
+        ts_table_cell(table, "%s", ts_quantity_at(row, side, unit).text);
+    } else if (json_is_integer(value)) {
+        ts_table_cell(table, "%s", ts_count_at(row, side).text);
+    } else if (json_is_real(value)) {
+        ts_table_cell(table, "%.6g", json_real_value(value));
+    } else if (json_is_string(value)) {
+        ts_table_cell(table, "%s", json_string_value(value));
+    } else {
+        char *text = value ? json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT) : NULL;
+        ts_table_cell(table, "%s", text ? text : "-");
+        free(text);
+    }
+}
+
+static void add_heading(ts_table *table, const json_t *difference, const char *label) {
+    ts_table_cell(table, "%s", label);
+    for (int side = 0; side < 2; side++)
+        ts_table_cell(table, "design %.0f", ts_number_at(ts_member(difference, SIDES[side]), "design"));
+}
+
+static ts_status print_changes(const json_t *difference, const char *key, const char *label,
+                               bool hides_consequences, ts_error *err) {
+    const json_t *rows = ts_member(difference, key);
+    size_t hidden = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        hidden += hides_consequences && is_consequence(ts_text_at(json_array_get(rows, i), "name"));
+    if (hidden == json_array_size(rows))
+        hidden = 0;
+    if (json_array_size(rows) == 0)
+        return TS_OK;
+    ts_table table = {.align = "lrr", .indent = "  "};
+    putchar('\n');
+    add_heading(&table, difference, label);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (hidden && is_consequence(ts_text_at(row, "name")))
+            continue;
+        ts_table_cell(&table, "%s", ts_text_at(row, "name"));
+        add_value(&table, row, SIDES[0]);
+        add_value(&table, row, SIDES[1]);
+    }
+    TS_TRY(ts_table_print(&table, err));
+    if (hidden)
+        printf("  and %zu of area, energy, distance and the like, which --json lists\n", hidden);
+    return TS_OK;
+}
+
+static ts_status print_totals(const json_t *difference, ts_error *err) {
+    static const figure totals[] = {{"latency", "latency_s", TS_UNIT_SECONDS},
+                                    {"lower bound", "bound_s", TS_UNIT_SECONDS},
+                                    {"energy", "energy_j", TS_UNIT_JOULES},
+                                    {"area", "area_mm2", TS_UNIT_MM2},
+                                    {"DRAM", "dram_bytes", TS_UNIT_BYTES}};
+    const json_t *first = ts_member(ts_member(difference, SIDES[0]), "metrics");
+    const json_t *second = ts_member(ts_member(difference, SIDES[1]), "metrics");
+    ts_table table = {.align = "lrrr", .indent = "  "};
+    putchar('\n');
+    add_heading(&table, difference, "total");
+    ts_table_cell(&table, "change");
+    for (const figure *total = totals; total < totals + TS_COUNT_OF(totals); total++) {
+        double before = ts_number_at(first, total->key);
+        ts_table_row(
+            &table, (const char *[]){total->label, ts_quantity_at(first, total->key, total->unit).text,
+                                     ts_quantity_at(second, total->key, total->unit).text,
+                                     ts_change_text(ts_number_at(second, total->key) - before, before).text});
+    }
+    return ts_table_print(&table, err);
+}
+
+static bool pairs_look_alike(const json_t *a, const json_t *b) {
+    return ts_ops_look_alike(ts_member(a, SIDES[0]), ts_member(b, SIDES[0])) &&
+           ts_ops_look_alike(ts_member(a, SIDES[1]), ts_member(b, SIDES[1]));
+}
+
+static void add_op_row(ts_table *table, ts_row_group group, figure shown, const char *change_key,
+                       bool is_numbered) {
+    const json_t *pair = group.first;
+    double change = group.count * ts_number_at(pair, change_key);
+    const json_t *ops[] = {ts_member(pair, SIDES[0]), ts_member(pair, SIDES[1])};
+    const json_t *named = ops[json_is_null(ops[0])];
+    if (is_numbered)
+        ts_table_cell(table, "%s (workload %.0f)", ts_text_at(named, "op"), ts_number_at(named, "workload"));
+    else
+        ts_table_cell(table, "%s", ts_text_at(named, "op"));
+    for (int side = 0; side < 2; side++)
+        ts_table_cell(table, "%s",
+                      json_is_null(ops[side]) ? "-" : ts_quantity_at(ops[side], shown.key, shown.unit).text);
+    ts_table_cell(table, "%d", group.count);
+    ts_table_cell(table, "%s%s", change < 0 ? "-" : "+", ts_quantity_text(fabs(change), shown.unit).text);
+    for (int side = 0; side < 2; side++)
+        ts_table_cell(table, "%s", json_is_null(ops[side]) ? "-" : ts_limit_text(ops[side]).text);
+}
+
+static ts_status print_ops(const json_t *difference, figure shown, const char *change_key, ts_error *err) {
+    json_t *pairs = ts_json_sorted_by(json_incref(ts_member(difference, "ops")), change_key);
+    if (!pairs)
+        return TS_NO_MEMORY(err);
+    size_t changed = 0;
+    while (changed < json_array_size(pairs) && ts_number_at(json_array_get(pairs, changed), change_key) != 0)
+        changed++;
+    bool is_numbered = false;
+    for (int side = 0; side < 2; side++)
+        is_numbered |= json_array_size(ts_member(ts_member(difference, SIDES[side]), "workloads")) > 1;
+    ts_table table = {.align = "lrrrrll", .indent = "  "};
+    if (changed) {
+        printf("\nThe %s of %zu op%s differs%s:\n", shown.label, changed, changed == 1 ? "" : "s",
+               changed > 1 ? ", most for these" : "");
+        add_heading(&table, difference, "op");
+        ts_table_cell(&table, "count");
+        ts_table_cell(&table, "change in total");
+        for (int side = 0; side < 2; side++)
+            ts_table_cell(&table, "limit in %.0f",
+                          ts_number_at(ts_member(difference, SIDES[side]), "design"));
+    } else {
+        printf("\nNo op's %s differs.\n", shown.label);
+    }
+    ts_row_group groups[TS_MAX_ROW_GROUPS];
+    int group_count = ts_group_rows(pairs, changed, pairs_look_alike, groups);
+    for (int i = 0; i < group_count; i++)
+        add_op_row(&table, groups[i], shown, change_key, is_numbered);
+    json_decref(pairs);
+    return ts_table_print(&table, err);
+}
+
+ts_status ts_print_difference(const json_t *difference, ts_error *err) {
+    for (int side = 0; side < 2; side++)
+        ts_print_design_title(ts_member(difference, SIDES[side]));
+    TS_TRY(print_changes(difference, "params", "parameter", false, err));
+    TS_TRY(print_changes(difference, "chip", "chip", true, err));
+    if (json_array_size(ts_member(difference, "chip")) == 0)
+        puts("\nThe chips are the same.");
+    TS_TRY(print_totals(difference, err));
+    TS_TRY(print_ops(difference, (figure){"time", "latency_s", TS_UNIT_SECONDS}, "latency_change_s", err));
+    return print_ops(difference, (figure){"energy", "energy_j", TS_UNIT_JOULES}, "energy_change_j", err);
+}

@@ -1,0 +1,112 @@
+#include "dse/explain/design_open.h"
+
+#include "base/suggest.h"
+#include "dse/export/chip_json.h"
+#include "dse/export/graph_json.h"
+#include "dse/export/schedule_json.h"
+
+#include <string.h>
+
+static ts_status open_workload(ts_open_design *design, int w, ts_error *err) {
+    const ts_stored_workload *stored = &design->stored.workloads[w];
+    ts_schedule *schedule = &design->schedules[w];
+    TS_TRY(ts_graph_from_json(stored->graph, &design->graphs[w], err));
+    TS_TRY(ts_schedule_from_json(stored->schedule, &design->chip, &design->graphs[w], &design->arena,
+                                 schedule, err));
+    if (schedule->metrics.latency_s != stored->latency_s || schedule->metrics.energy_j != stored->energy_j)
+        design->is_repriced = true;
+    else /* the proofs still hold */
+        for (int s = 0; s < schedule->segment_count; s++) {
+            const json_t *segment = json_array_get(json_object_get(stored->schedule, "segments"), (size_t)s);
+            const json_t *gap = json_object_get(segment, "gap");
+            schedule->segments[s].gap = json_is_number(gap) ? json_number_value(gap) : -1;
+        }
+    const ts_workload workload = {&design->graphs[w], stored->weight};
+    return ts_totals_add(&design->totals, &workload, &schedule->metrics)
+               ? TS_OK
+               : TS_FAIL(err, TS_ERANGE, "its weighted totals pass 2^63");
+}
+
+ts_status ts_design_open(ts_open_design *design, const atomic_bool *cancel, ts_error *err) {
+    TS_TRY(ts_design_restore_schedules(&design->stored, cancel, err));
+    TS_TRY(ts_chip_from_json(design->stored.chip, "chip", &design->chip, err));
+    design->totals = (ts_totals){.area_mm2 = design->chip.area_mm2};
+    for (int w = 0; w < design->stored.workload_count; w++)
+        TS_TRY(open_workload(design, w, err));
+    return TS_OK;
+}
+
+void ts_design_close(ts_open_design *design) {
+    for (int w = 0; w < design->stored.workload_count; w++)
+        ts_graph_free(&design->graphs[w]);
+    ts_arena_free(&design->arena);
+    ts_stored_design_free(&design->stored);
+}
+
+static const ts_segment *segment_with(const ts_schedule *schedule, const ts_graph *graph, const char *name) {
+    for (const ts_segment *at = schedule->segments; at < schedule->segments + schedule->segment_count; at++)
+        for (int i = 0; i < at->stage->op_count; i++)
+            if (strcmp(graph->ops[at->stage->ops[i]].name, name) == 0)
+                return at;
+    return NULL;
+}
+
+static ts_status fail_no_op(const ts_open_design *design, int workload, const char *name, ts_error *err) {
+    ts_arena arena = {0};
+    const char **names = NULL;
+    int count = 0;
+    for (int w = 0; w < design->stored.workload_count; w++) {
+        const ts_graph *graph = &design->graphs[w];
+        for (int i = 0; i < graph->op_count && (workload < 0 || w == workload); i++) {
+            names = ts_arena_grow(&arena, names, (size_t)count, sizeof *names);
+            if (!names) {
+                ts_arena_free(&arena);
+                return TS_NO_MEMORY(err);
+            }
+            names[count++] = graph->ops[i].name;
+        }
+    }
+    const char *nearest = ts_nearest_name(name, names, count);
+    if (ts_name_index(name, names, count) >= 0)
+        ts_error_set(err, TS_EINPUT, "op '%s' is a view, which moves nothing and takes no time", name);
+    else if (nearest)
+        ts_error_set(err, TS_EINPUT, "there is no op '%s'; did you mean '%s'?", name, nearest);
+    else
+        ts_error_set(err, TS_EINPUT, "there is no op '%s'; without --op, --json lists them all", name);
+    ts_arena_free(&arena);
+    return TS_EINPUT;
+}
+
+ts_status ts_design_find_op(const ts_open_design *design, int workload, const char *name, ts_design_op *out,
+                            ts_error *err) {
+    *out = (ts_design_op){0};
+    for (int w = 0; w < design->stored.workload_count; w++) {
+        const ts_segment *segment = workload < 0 || w == workload
+                                        ? segment_with(&design->schedules[w], &design->graphs[w], name)
+                                        : NULL;
+        if (segment && out->segment)
+            return TS_FAIL(err, TS_EINPUT,
+                           "workloads %d ('%s') and %d ('%s') both have an op '%s'; pick one with --workload",
+                           out->workload + 1, design->graphs[out->workload].name, w + 1,
+                           design->graphs[w].name, name);
+        if (segment)
+            *out = (ts_design_op){w, segment};
+    }
+    return out->segment ? TS_OK : fail_no_op(design, workload, name, err);
+}
+
+ts_design_op ts_design_slowest_op(const ts_open_design *design, int workload) {
+    ts_design_op slowest = {0};
+    double most = -1;
+    for (int w = 0; w < design->stored.workload_count; w++) {
+        const ts_schedule *schedule = &design->schedules[w];
+        for (int s = 0; s < schedule->segment_count && (workload < 0 || w == workload); s++) {
+            double seconds = ts_design_seconds(design, w, schedule->segments[s].cost.cycles);
+            if (seconds > most) {
+                most = seconds;
+                slowest = (ts_design_op){w, &schedule->segments[s]};
+            }
+        }
+    }
+    return slowest;
+}

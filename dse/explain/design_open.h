@@ -1,0 +1,49 @@
+/* A stored design as the structs of the cost model. */
+#ifndef TS_DSE_EXPLAIN_DESIGN_OPEN_H
+#define TS_DSE_EXPLAIN_DESIGN_OPEN_H
+
+#include "dse/export/design_json.h"
+
+/* Zeroed but for `stored`, it is ready to be opened. */
+typedef struct {
+    ts_stored_design stored;
+    ts_chip chip;
+    ts_graph graphs[TS_MAX_WORKLOADS];
+    ts_schedule schedules[TS_MAX_WORKLOADS];
+    ts_totals totals;
+    bool is_repriced; /* this cost model gives other figures than those stored; all here are its own */
+    ts_arena arena;
+} ts_open_design;
+
+/* Restores the schedules that were not kept, as ts_design_restore_schedules does, and prices them all. */
+ts_status ts_design_open(ts_open_design *design, const atomic_bool *cancel, ts_error *err);
+
+/* Frees `stored` too. Call it whatever the status. */
+void ts_design_close(ts_open_design *design);
+
+/* One segment of one workload. */
+typedef struct {
+    int workload;
+    const ts_segment *segment; /* NULL for none */
+} ts_design_op;
+
+/* The segment that tiles the op of this name, or has it folded in. `workload` is a position, or -1 for any.
+ * TS_EINPUT if there is none, or more than one. */
+ts_status ts_design_find_op(const ts_open_design *design, int workload, const char *name, ts_design_op *out,
+                            ts_error *err);
+
+/* The one that adds most to the design's latency; the first of equals. */
+ts_design_op ts_design_slowest_op(const ts_open_design *design, int workload);
+
+/* What a workload's schedule was chosen for. The first of several trade-offs is the fastest. */
+static inline ts_objective ts_design_objective(const ts_open_design *design, int workload) {
+    ts_objective goal = design->stored.options.objective;
+    return goal == TS_MIN_BOTH && design->stored.workloads[workload].choice == 0 ? TS_MIN_LATENCY : goal;
+}
+
+/* What so many cycles of one workload add to the design's latency. */
+static inline double ts_design_seconds(const ts_open_design *design, int workload, double cycles) {
+    return design->stored.workloads[workload].weight * (cycles / design->chip.clock_hz);
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* A whole design. docs/explain.md has the keys. Each gives a new reference, or NULL if memory runs out. */
+#ifndef TS_DSE_EXPLAIN_OVERVIEW_JSON_H
+#define TS_DSE_EXPLAIN_OVERVIEW_JSON_H
+
+#include "dse/explain/design_open.h"
+
+/* What it is, its totals, and the time under each limit. */
+json_t *ts_explain_overview(const ts_open_design *design);
+
+/* A row for each op of a workload, or of all if that is -1. Those that add most latency come first. */
+json_t *ts_explain_ops(const ts_open_design *design, int workload);
+
+/* Takes a list of objects, and sorts it stably by the size of the number under `key`, largest first. */
+json_t *ts_json_sorted_by(json_t *list, const char *key);
+
+#endif

@@ -1,0 +1,59 @@
+#include "dse/explain/what_if_json.h"
+
+#include "costmodel/scheduler/saving.h"
+#include "costmodel/scheduler/what_if.h"
+#include "dse/export/json_fields.h"
+
+#include <math.h>
+
+static ts_schedule_options options_of(const ts_open_design *design, int workload, const atomic_bool *cancel) {
+    ts_schedule_options options = design->stored.options;
+    options.objective = ts_design_objective(design, workload);
+    options.cancel = cancel;
+    return options;
+}
+
+/* A workload is scheduled again, or keeps its mappings but for this op's, whichever saves more. */
+static ts_status design_saving(const ts_open_design *design, ts_design_op op, double baseline_cycles,
+                               const ts_what_if *row, const atomic_bool *cancel, double *seconds,
+                               ts_error *err) {
+    *seconds = 0;
+    for (int w = 0; w < design->stored.workload_count; w++) {
+        const ts_schedule_options options = options_of(design, w, cancel);
+        ts_saving saving;
+        TS_TRY(ts_relief_saving(&design->chip, row->relief, &design->graphs[w], &design->schedules[w],
+                                &options, &saving, err));
+        if (w == op.workload)
+            saving.same_schedule +=
+                (baseline_cycles - row->remapped_cycles) - (op.segment->cost.cycles - row->same_cycles);
+        *seconds += ts_design_seconds(design, w, fmax(saving.same_schedule, saving.rescheduled));
+    }
+    return TS_OK;
+}
+
+static json_t *row_json(const ts_chip *chip, const ts_what_if *row, double saving_s) {
+    ts_resource_text part = ts_relief_part(chip, row->relief);
+    return json_pack("{ss ss? sb sb sI sI ss sI sf}", "relief", ts_relief_names[row->relief.kind], "part",
+                     part.text[0] ? part.text : NULL, "unlimited", row->relief.is_unlimited, "for_limit",
+                     row->is_for_limit, "same_mapping_cycles", (json_int_t)row->same_cycles,
+                     "remapped_cycles", (json_int_t)row->remapped_cycles, "next_limit",
+                     ts_resource_name(chip, row->next_limit).text, "next_limit_cycles",
+                     (json_int_t)ts_whole_cycles(row->next_limit_cycles), "design_saving_s", saving_s);
+}
+
+ts_status ts_explain_what_ifs(const ts_open_design *design, ts_design_op op, const atomic_bool *cancel,
+                              json_t **out, ts_error *err) {
+    const ts_schedule_options options = options_of(design, op.workload, cancel);
+    ts_what_ifs found;
+    double savings[TS_MAX_WHAT_IFS];
+    TS_TRY(
+        ts_what_ifs_find(&design->chip, &design->schedules[op.workload], op.segment, &options, &found, err));
+    for (int i = 0; i < found.count; i++)
+        TS_TRY(design_saving(design, op, found.baseline_cycles, &found.rows[i], cancel, &savings[i], err));
+    json_t *rows = json_array();
+    for (int i = 0; i < found.count; i++)
+        rows = ts_json_with(rows, NULL, row_json(&design->chip, &found.rows[i], savings[i]));
+    *out = json_pack("{ss sI so}", "objective", ts_objective_names[options.objective], "baseline_cycles",
+                     (json_int_t)found.baseline_cycles, "reliefs", rows);
+    return *out ? TS_OK : TS_NO_MEMORY(err);
+}
