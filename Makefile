@@ -4,7 +4,7 @@
 # make test-asan  the tests under ASan and UBSan; test-tsan, under TSan; test-docs, the examples in the docs
 # make lint       formatting, static analysis and the order of the folders
 # make fuzz       fuzzes the ONNX, CSV and unit parsers, each for FUZZ_SECONDS=600; ONLY=csv picks one
-# make bench      the benchmarks
+# make bench      the benchmarks; ONLY=pricing picks some by name
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -77,6 +77,10 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libsupport.a $(BUILD)/libtiles
 	@mkdir -p $(@D)
 	$(call brief,link $@)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LIBS) -o $@
 
+$(BUILD)/bench/price_plans: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard scripts/bench/*.c)) $(BUILD)/libtilescout.a
+	@mkdir -p $(@D)
+	$(call brief,link $@)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
 packages:
 	@CC='$(CC)' scripts/build/packages.sh check build
 
@@ -102,8 +106,8 @@ test-tsan:
 test-docs: $(BUILD)/tilescout
 	@scripts/build/check-docs.sh $< $(wildcard README.md docs/*.md)
 
-bench: $(BUILD)/tilescout
-	@scripts/bench/run
+bench: $(BUILD)/tilescout $(BUILD)/bench/price_plans
+	@scripts/bench/run $(ONLY)
 
 clean:
 	rm -rf $(BUILD)

@@ -5,14 +5,22 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import against_accelforge
+import against_timeloop
 import explorer
 import onnx_import
+import pricing
+import scale
 from measure import Report
 
 BENCHMARKS: dict[str, Callable[[Report, Path], None]] = {
     "speed": explorer.speed,
     "threads": explorer.threads,
     "quality": explorer.quality,
+    "accelforge": against_accelforge.compare,
+    "timeloop": against_timeloop.compare,
+    "scale": scale.cubes,
+    "pricing": pricing.rates,
     "import": onnx_import.large_files,
 }
 

@@ -1,5 +1,6 @@
 """Timing of child processes, and the record of targets."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,9 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
 
 TILESCOUT = os.environ.get("TILESCOUT", "build/tilescout")
 
@@ -16,6 +20,7 @@ class Usage:
     cpu_s: float
     wall_s: float
     peak_bytes: int
+    output: str
 
 
 @dataclass
@@ -34,10 +39,10 @@ class Report:
 
 def run_together(*commands: list[str], folder: Path | None = None) -> Usage:
     """Starts all the commands at once. CPU time is their sum, and memory the largest."""
-    usage = Usage(0, 0, 0)
+    usage = Usage(0, 0, 0, "")
     start = time.monotonic()
-    with tempfile.TemporaryFile() as log:
-        children = [subprocess.Popen(c, stdout=subprocess.DEVNULL, stderr=log, cwd=folder) for c in commands]
+    with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as output:
+        children = [subprocess.Popen(c, stdout=output, stderr=log, cwd=folder) for c in commands]
         for child in children:
             _, status, used = os.wait4(child.pid, 0)
             child.returncode = os.waitstatus_to_exitcode(status)
@@ -50,4 +55,14 @@ def run_together(*commands: list[str], folder: Path | None = None) -> Usage:
             if child.returncode != 0:
                 log.seek(0)
                 raise RuntimeError(f"{child.args!r} failed:\n{log.read().decode(errors='replace')[-2000:]}")
+        output.seek(0)
+        usage.output = output.read().decode(errors="replace")
     return usage
+
+
+def run_script(script: str, **arguments: object) -> tuple[list[Json], Usage]:
+    """Runs a Lua script that prints one JSON object on each line."""
+    usage = run_together(
+        [TILESCOUT, "run", script, *(f"{name}={value}" for name, value in arguments.items())]
+    )
+    return [json.loads(line) for line in usage.output.splitlines()], usage

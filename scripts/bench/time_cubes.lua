@@ -1,0 +1,48 @@
+-- Times ts.tune alone on two cubic matmuls, since starting the process would take longer than the smaller one.
+--
+--   tilescout run scripts/bench/time_cubes.lua chip=edge|m100 small=N large=N gap=FRACTION
+
+local ts = require "tilescout"
+
+local ROUNDS, ROUND_S, ENOUGH_S = 5, 0.1, 5
+
+local chips = { m100 = ts.chips.m100 }
+
+function chips.edge()
+  return ts.chip {
+    name = "edge", clock = "1.2 GHz", process = "7nm",
+    ts.memory { name = "dram", kind = "lpddr5", size = "16 GiB", bandwidth = "34 GB/s" },
+    ts.memory { name = "l2", size = "2 MiB", bandwidth = "512 B/cycle" },
+    ts.fanout { name = "noc", count = { 4, 4 }, topology = "mesh", link = "32 B/cycle", multicast = true },
+    ts.memory { name = "l1", size = "256 KiB", banks = 16, bandwidth = "128 B/cycle" },
+    ts.matrix { name = "mxu", shape = { m = 1, n = 32, k = 32 }, rate = { int8 = 1, bf16 = 0.5 } },
+    ts.vector { name = "vpu", lanes = 64 },
+  }
+end
+
+local chip = chips[ts.args.chip] {}
+local options = { effort = "exact", gap = tonumber(ts.args.gap) }
+local cubes = {}
+for i, side in ipairs { ts.args.small, ts.args.large } do
+  local graph = ts.load(("matmul:m=%s,n=%s,k=%s"):format(side, side, side), { dtype = "int8" })
+  cubes[i] = { graph = graph, runs = 0, total_s = 0 }
+end
+
+-- The sizes take turns, so that a change in the machine's load hits both.
+for _ = 1, ROUNDS do
+  for _, cube in ipairs(cubes) do
+    local goal_s = math.min(cube.total_s + ROUND_S, ENOUGH_S)
+    while cube.total_s < goal_s do
+      local start = os.clock()
+      cube.segment = ts.tune(cube.graph, chip, options).segments[1]
+      cube.total_s, cube.runs = cube.total_s + os.clock() - start, cube.runs + 1
+    end
+  end
+end
+
+for _, cube in ipairs(cubes) do
+  local segment = cube.segment
+  print(ts.json.encode {
+    cpu_s = cube.total_s / cube.runs, runs = cube.runs, gap = segment.gap, cycles = segment.cycles,
+  })
+end
