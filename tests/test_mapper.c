@@ -2,7 +2,6 @@
 #include "base/checked.h"
 #include "costmodel/cost/check.h"
 #include "costmodel/mapper/mapper.h"
-#include "costmodel/mapper/outermost.h"
 #include "hwspec/check.h"
 #include "tests/support/census.h"
 #include "tests/support/mapspace.h"
@@ -11,52 +10,108 @@
 #include <math.h>
 #include <string.h>
 
+/* Problems in each comparison, and the most mappings that each may have. */
 #ifndef CASES
-#define CASES 500
+#define CASES 700
 #endif
 #ifndef MOST_MAPPINGS
-#define MOST_MAPPINGS 6000
+#define MOST_MAPPINGS 3000
 #endif
 
+enum { FEWEST_MAPPINGS = 20 };
+
 static const double ROUNDING = 1e-11;
-static const ts_pins NO_PINS;
+static const ts_estimate NOTHING_FITS = {INFINITY, INFINITY};
 
 static test_case c;
+static ts_pins pins;
+static ts_map_request request;
 static ts_mapper *mapper;
 
+/* The costs that no other mapping matches in both time and energy. Every optimum is among them. */
+typedef struct {
+    int count;
+    struct {
+        ts_estimate cost;
+        int nest; /* its place in `nests` */
+    } points[TS_MAX_FRONT];
+} front;
+
+static front best, best_without[TEST_TRAIT_COUNT];
 static struct {
-    ts_cost cost;
     ts_mapping mapping;
     ts_step steps[TS_MAX_STEPS];
-} optima[TS_MIN_BOTH];
+} nests[TS_MAX_FRONT];
 static bool has_overflowed;
 
-static double first_score(ts_objective objective, const ts_cost *cost) {
-    return (objective == TS_MIN_ENERGY ? 1 : cost->cycles) *
-           (objective == TS_MIN_LATENCY ? 1 : cost->energy_j);
+static ts_estimate estimate_of(const ts_cost *cost) {
+    return (ts_estimate){cost->cycles, cost->energy_j};
 }
 
-static bool beats(ts_objective objective, const ts_cost *a, const ts_cost *b) {
+static bool covers(ts_estimate a, ts_estimate b, double gap) {
+    double slack = (1 + gap) * (1 + ROUNDING);
+    return a.cycles <= b.cycles * slack && a.energy_j <= b.energy_j * slack;
+}
+
+static bool uses_nest(const front *f, int nest) {
+    for (int i = 0; i < f->count; i++)
+        if (f->points[i].nest == nest)
+            return true;
+    return false;
+}
+
+/* Returns a place for its nest, or -1 if the front has as good a cost already. */
+static int add_point(front *f, ts_estimate cost) {
+    for (int i = 0; i < f->count; i++)
+        if (covers(f->points[i].cost, cost, 0))
+            return -1;
+    for (int i = f->count - 1; i >= 0; i--)
+        if (covers(cost, f->points[i].cost, 0))
+            f->points[i] = f->points[--f->count];
+    assert_true(f->count < TS_MAX_FRONT);
+    int nest = 0;
+    while (uses_nest(f, nest))
+        nest++;
+    f->points[f->count].cost = cost;
+    return f->points[f->count++].nest = nest;
+}
+
+static void consider(const ts_target *target, const ts_mapping *mapping, const ts_cost *cost,
+                     unsigned traits) {
+    has_overflowed |= cost->overfull >= 0;
+    if (cost->overfull >= 0)
+        return;
+    TS_FOR_EACH(trait, ~traits & ((1U << TEST_TRAIT_COUNT) - 1))
+        add_point(&best_without[trait], estimate_of(cost));
+    int nest = add_point(&best, estimate_of(cost));
+    if (nest < 0)
+        return;
+    ts_error err;
+    assert_ok(ts_mapping_check(target, mapping, &err), &err);
+    nests[nest].mapping = (ts_mapping){mapping->binding, mapping->step_count, nests[nest].steps};
+    memcpy(nests[nest].steps, mapping->steps, (size_t)mapping->step_count * sizeof(ts_step));
+}
+
+static double first_score(ts_objective objective, ts_estimate cost) {
+    if (objective == TS_MIN_LATENCY || objective == TS_MIN_ENERGY)
+        return objective == TS_MIN_LATENCY ? cost.cycles : cost.energy_j;
+    ts_estimate rest = objective == TS_MIN_EDP ? request.rest : (ts_estimate){0, 0};
+    return (cost.cycles + rest.cycles) * (cost.energy_j + rest.energy_j);
+}
+
+static bool beats(ts_objective objective, ts_estimate a, ts_estimate b) {
     double ratio = first_score(objective, a) / first_score(objective, b);
     if (fabs(ratio - 1) < ROUNDING)
-        ratio = objective == TS_MIN_LATENCY ? a->energy_j / b->energy_j : a->cycles / b->cycles;
+        ratio = objective == TS_MIN_LATENCY ? a.energy_j / b.energy_j : a.cycles / b.cycles;
     return ratio < 1 - ROUNDING;
 }
 
-static void consider(const ts_target *target, const ts_mapping *mapping) {
-    ts_cost cost;
-    ts_error err;
-    assert_ok(ts_price(target, mapping, &cost, NULL, &err), &err);
-    has_overflowed |= cost.overfull >= 0;
-    for (ts_objective objective = 0; objective < TS_MIN_BOTH && cost.overfull < 0; objective++) {
-        if (!beats(objective, &cost, &optima[objective].cost))
-            continue;
-        assert_ok(ts_mapping_check(target, mapping, &err), &err);
-        optima[objective].cost = cost;
-        optima[objective].mapping =
-            (ts_mapping){mapping->binding, mapping->step_count, optima[objective].steps};
-        memcpy(optima[objective].steps, mapping->steps, (size_t)mapping->step_count * sizeof(ts_step));
-    }
+static ts_estimate optimum(const front *f, ts_objective objective) {
+    ts_estimate found = NOTHING_FITS;
+    for (int i = 0; i < f->count; i++)
+        if (beats(objective, f->points[i].cost, found))
+            found = f->points[i].cost;
+    return found;
 }
 
 static void check_roofline(const ts_target *target, const ts_cost *cost) {
@@ -77,117 +132,186 @@ static void check_roofline(const ts_target *target, const ts_cost *cost) {
     assert_true(cost->energy_j >= energy_j * (1 - ROUNDING));
 }
 
-/* Whatever it finds is a valid nest, at the price given, above the roofline. Infinite if nothing fits. */
-static ts_map_result map(ts_objective objective, ts_effort effort, const ts_pins *pins) {
+static void check_priced(const ts_mapping *mapping, const ts_cost *claimed) {
     static ts_target target;
-    ts_map_request request = {.chip = &c.chip,
-                              .problem = &c.problem,
-                              .placement = &c.placement,
-                              .pins = pins,
-                              .objective = objective,
-                              .effort = effort};
-    ts_map_result result;
     ts_error err;
     ts_cost cost;
+    assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &mapping->binding));
+    assert_ok(ts_mapping_check(&target, mapping, &err), &err);
+    assert_ok(ts_price(&target, mapping, &cost, NULL, &err), &err);
+    assert_true(cost.overfull < 0 && cost.cycles == claimed->cycles && cost.energy_j == claimed->energy_j);
+    check_roofline(&target, &cost);
+}
+
+/* Whatever it finds is a valid nest, at the price given, above the roofline. Infinite if nothing fits. */
+static ts_map_result map(ts_objective objective, ts_effort effort) {
+    ts_map_result result;
+    ts_error err;
+    request.objective = objective;
+    request.effort = effort;
     ts_status status = ts_map(mapper, &request, &result, &err);
     if (status == TS_EINFEASIBLE)
         return (ts_map_result){.cost = {.cycles = INFINITY, .energy_j = INFINITY}};
     assert_ok(status, &err);
-    assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &result.mapping.binding));
-    assert_ok(ts_mapping_check(&target, &result.mapping, &err), &err);
-    assert_ok(ts_price(&target, &result.mapping, &cost, NULL, &err), &err);
-    assert_true(cost.overfull < 0 && cost.cycles == result.cost.cycles &&
-                cost.energy_j == result.cost.energy_j);
-    check_roofline(&target, &cost);
+    check_priced(&result.mapping, &result.cost);
+    for (int i = 0; objective == TS_MIN_BOTH && i < result.front_count; i++)
+        check_priced(&result.front[i].mapping, &result.front[i].cost);
     return result;
 }
 
-static void require(bool holds, const char *rule, const ts_map_result *result, ts_objective objective) {
+/* `wanted` is the cost of a mapping that the exhaustive search found. */
+static void require(bool holds, const char *rule, const ts_map_result *result, ts_estimate wanted) {
     if (holds)
         return;
+    const ts_constraints *limits = &request.constraints;
     test_case_print(&c, &result->mapping);
-    test_case_print(&c, &optima[objective].mapping);
-    fail_msg("%s, for %s: %g cycles and %.12g J with gap %g, against %g and %.12g", rule,
-             ts_objective_names[objective], result->cost.cycles, result->cost.energy_j, result->gap,
-             optima[objective].cost.cycles, optima[objective].cost.energy_j);
+    for (int i = 0; i < best.count; i++)
+        if (best.points[i].cost.cycles == wanted.cycles)
+            test_case_print(&c, &nests[best.points[i].nest].mapping);
+    print_error("exact_tiles %d, even %d, on_axes %d, no_sliding %d, most_buffers %d, pins %d\n",
+                limits->exact_tiles, limits->even, limits->on_axes, limits->no_sliding, limits->most_buffers,
+                request.pins != NULL);
+    fail_msg("%s, for %s at %s effort: %g cycles and %.12g J with gap %g, against %g and %.12g", rule,
+             ts_objective_names[request.objective], ts_effort_names[request.effort], result->cost.cycles,
+             result->cost.energy_j, result->gap, wanted.cycles, wanted.energy_j);
 }
 
-static void check_lower_efforts(ts_objective objective, const ts_pins *pins) {
-    const ts_cost *best = &optima[objective].cost;
-    for (ts_effort effort = TS_EFFORT_QUICK; effort < TS_EFFORT_EXACT; effort++) {
-        ts_map_result result = map(objective, effort, pins);
-        double found = first_score(objective, &result.cost);
-        require(!beats(objective, &result.cost, best), "less effort did better", &result, objective);
-        require(found <= (1 + result.gap + ROUNDING) * first_score(objective, best), "the gap is too small",
-                &result, objective);
-        test_census_note("a search that fell short", found > first_score(objective, best));
+static void check_front(const ts_map_result *result) {
+    for (int i = 0; i < best.count; i++) {
+        bool is_covered = false;
+        for (int j = 0; j < result->front_count; j++)
+            is_covered |= covers(estimate_of(&result->front[j].cost), best.points[i].cost, result->gap);
+        require(is_covered, "its front misses a point", result, best.points[i].cost);
     }
+    for (int j = 0; j < result->front_count; j++) {
+        ts_map_result point = {.mapping = result->front[j].mapping, .cost = result->front[j].cost};
+        bool is_covered = false;
+        for (int i = 0; i < best.count; i++)
+            is_covered |= covers(best.points[i].cost, estimate_of(&point.cost), 0);
+        require(is_covered, "its front left the mapspace", &point, NOTHING_FITS);
+        require(j == 0 || result->front[j - 1].cost.cycles < point.cost.cycles, "its front is out of order",
+                &point, NOTHING_FITS);
+    }
+    require(request.effort < TS_EFFORT_EXACT || result->front_count == best.count,
+            "its front has a beaten point", result, NOTHING_FITS);
 }
 
-static void note_optimum(const ts_mapping *mapping) {
+static void check_search(ts_objective objective, ts_effort effort) {
+    ts_estimate wanted = optimum(&best, objective);
+    ts_map_result result = map(objective, effort);
+    ts_estimate found = estimate_of(&result.cost);
+    require(!beats(objective, found, wanted), "it left the mapspace", &result, wanted);
+    if (effort == TS_EFFORT_EXACT) {
+        require(result.gap == 0, "it left a gap", &result, wanted);
+        require(!beats(objective, wanted, found), "it missed the optimum", &result, wanted);
+    }
+    if (objective == TS_MIN_BOTH)
+        check_front(&result);
+    else
+        require(first_score(objective, found) <= (1 + result.gap + ROUNDING) * first_score(objective, wanted),
+                "the gap is too small", &result, wanted);
+}
+
+/* Whether some optimum would be worse without it. */
+static bool needs(test_trait trait) {
+    bool is_needed = false;
+    for (ts_objective objective = 0; objective < TS_MIN_BOTH; objective++)
+        is_needed |= beats(objective, optimum(&best, objective), optimum(&best_without[trait], objective));
+    return is_needed;
+}
+
+static void note_fastest(void) {
+    const ts_mapping *mapping = NULL;
+    for (int i = 0; i < best.count; i++)
+        if (best.points[i].cost.cycles == optimum(&best, TS_MIN_LATENCY).cycles)
+            mapping = &nests[best.points[i].nest].mapping;
     unsigned memories = 0;
-    for (int i = 0; i < mapping->step_count; i++) {
+    bool splits = false, has_networks = false, sets_up = false, has_latency = false;
+    for (int i = 0; mapping && i < mapping->step_count; i++) {
         const ts_step *step = &mapping->steps[i];
         const ts_level *level = &c.chip.levels[step->level];
-        int64_t extents[TS_MAX_DIMS];
-        ts_mapping_tile_at(&c.problem, mapping, i, extents);
-        bool is_split = step->kind == TS_STEP_SPLIT;
         bool is_keep = step->kind == TS_STEP_KEEP;
         memories |= (unsigned)is_keep << step->level;
-        test_census_note("a ragged loop", step->kind == TS_STEP_LOOP && extents[step->dim] % step->size);
-        test_census_note("a ragged split", is_split && extents[step->dim] % step->size);
-        test_census_note("two networks", is_split && level->fanout.network_count > 1);
-        test_census_note("set-up time", is_keep && level->memory.setup_cycles > 0);
-        test_census_note("two buffers", is_keep && step->size == 2);
+        splits |= step->kind == TS_STEP_SPLIT;
+        has_networks |= step->kind == TS_STEP_SPLIT && level->fanout.network_count > 1;
+        sets_up |= is_keep && level->memory.setup_cycles > 0;
+        has_latency |= is_keep && level->memory.latency_cycles > 0;
     }
+    test_census_note("a split", splits);
+    test_census_note("two networks", has_networks);
+    test_census_note("set-up time", sets_up);
+    test_census_note("latency", has_latency);
     test_census_note("keeps in two memories", memories & (memories - 1));
+    for (int execution = 0; ts_execution_names[execution]; execution++)
+        test_census_note(ts_execution_names[execution], mapping && (int)c.chip.execution == execution);
+    test_census_note("tight room", mapping && has_overflowed);
+    test_census_note("objectives that disagree", best.count > 1);
 }
 
-static bool starts_outermost(void) {
-    static ts_target target;
-    static ts_layout layout;
-    assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &(ts_binding){0}));
-    ts_layout_init(&layout, &target, NULL);
-    return ts_outermost_matters(&layout);
+static test_mapspace mapspace(void) {
+    return (test_mapspace){&c, request.constraints, request.pins};
 }
 
-/* False if the case has too many mappings to list. */
-static bool compare_case(const ts_pins *pins) {
-    if (test_list_mapspace(&c, pins, MOST_MAPPINGS, NULL) > MOST_MAPPINGS)
+/* False if the case has too many mappings to list, or too few to be worth it. */
+static bool compare_case(int64_t most_mappings) {
+    test_mapspace space = mapspace();
+    int64_t count = test_count_mapspace(&space, most_mappings);
+    if (count < FEWEST_MAPPINGS || count > most_mappings)
         return false;
-    memset(optima, 0, sizeof optima);
-    for (ts_objective objective = 0; objective < TS_MIN_BOTH; objective++)
-        optima[objective].cost.cycles = optima[objective].cost.energy_j = INFINITY;
+    best.count = 0;
+    for (int trait = 0; trait < TEST_TRAIT_COUNT; trait++)
+        best_without[trait].count = 0;
     has_overflowed = false;
-    test_list_mapspace(&c, pins, MOST_MAPPINGS, consider);
-    for (ts_objective objective = 0; objective < TS_MIN_BOTH; objective++) {
-        ts_map_result result = map(objective, TS_EFFORT_EXACT, pins);
-        const ts_cost *best = &optima[objective].cost;
-        require(!beats(objective, best, &result.cost), "it missed the optimum", &result, objective);
-        require(!beats(objective, &result.cost, best), "it left the mapspace", &result, objective);
-        require(result.gap == 0, "it left a gap", &result, objective);
-        note_optimum(&result.mapping);
-        check_lower_efforts(objective, pins);
+    test_list_mapspace(&space, consider);
+    if (best.count > 0 && test_one_in(&c, 4))
+        request.rest = (ts_estimate){best.points[0].cost.cycles * (double)test_draw(&c, 0, 3),
+                                     best.points[0].cost.energy_j * (double)test_draw(&c, 0, 3)};
+    for (ts_objective objective = 0; objective < TS_OBJECTIVE_COUNT; objective++) {
+        /* At exact effort the descents take far longer than the tree, and leave it little to find. */
+        request.without_descents = true;
+        check_search(objective, TS_EFFORT_EXACT);
+        request.without_descents = false;
+        if (test_one_in(&c, 32))
+            check_search(objective, TS_EFFORT_EXACT);
+        check_search(objective, TS_EFFORT_QUICK);
     }
+    ts_estimate floor = ts_map_bound(mapper, &request);
+    for (int i = 0; i < best.count; i++)
+        require(covers(floor, best.points[i].cost, 0), "the bound is too high",
+                &(ts_map_result){.cost = {.cycles = floor.cycles, .energy_j = floor.energy_j}},
+                best.points[i].cost);
     return true;
 }
 
-static void compare_with_exhaustive_search(const ts_pins *pins) {
-    for (uint64_t seed = 0; seed < CASES; seed++) {
-        test_limits limits = {.extent = 7, .points = 48, .levels = 4, .side = 3, .bytes = 64};
-        test_case_make(&c, seed + (pins ? 1000000 : 0), limits);
-        c.problem.epilogue_steps = (int)test_draw(&c, 0, 1);
-        if (!compare_case(pins))
+static void draw_case(uint64_t seed, test_limits limits) {
+    limits.boxes = true;
+    test_case_make(&c, seed, limits);
+    c.problem.epilogue_steps = (int)test_draw(&c, 0, 1);
+    request = (ts_map_request){.chip = &c.chip,
+                               .problem = &c.problem,
+                               .placement = &c.placement,
+                               .constraints.most_buffers = (int)test_draw(&c, 0, 3)};
+}
+
+static void exact_effort_equals_exhaustive_search(void **state) {
+    (void)state;
+    for (uint64_t seed = 0, compared = 0; compared < CASES; seed++) {
+        draw_case(seed, (test_limits){.extent = 7, .points = 36, .levels = 4, .side = 3, .bytes = 64});
+        if (!compare_case(MOST_MAPPINGS))
             continue;
-        bool fits = isfinite(optima[0].cost.cycles);
-        test_census_note("no mapping that fits", !fits);
-        test_census_note("tight room", fits && has_overflowed);
-        test_census_note("a convolution",
-                         fits && c.family == TEST_CONV && c.problem.operands[1].window_count);
-        test_census_note("two engines", fits && c.chip.engine_count > 1);
-        test_census_note("objectives that disagree", optima[0].cost.cycles < optima[1].cost.cycles);
+        compared++;
+        note_fastest();
+        test_census_note("no mapping that fits", best.count == 0);
+        test_census_note("two engines", c.chip.engine_count > 1);
+        test_census_note("an extra", c.problem.operand_count > c.problem.lead_count);
+        test_census_note("a convolution", c.family == TEST_CONV && c.problem.operands[TS_INPUT].window_count);
+        test_census_note("a front of three", best.count >= 3);
+        test_census_note("a need for a ragged loop", needs(TEST_RAGGED_LOOP));
+        test_census_note("a need for a ragged split", needs(TEST_RAGGED_SPLIT));
+        test_census_note("a need for a second buffer", needs(TEST_SECOND_BUFFER));
+        test_census_note("a need for a doubtful loop", needs(TEST_DOUBTFUL_LOOP));
     }
-    test_census_require(3);
+    test_census_require(CASES / 150);
 }
 
 /* Leaves every memory below the outermost too small for two of any operand. */
@@ -207,27 +331,147 @@ static void shrink_memories(void) {
 
 static void so_it_does_when_no_operand_fits(void **state) {
     (void)state;
-    int compared = 0;
-    for (uint64_t seed = 0; seed < (uint64_t)100 * CASES && compared < CASES / 20; seed++) {
-        test_case_make(&c, seed,
-                       (test_limits){.extent = 9, .points = 400, .levels = 3, .side = 2, .bytes = 64});
+    for (uint64_t seed = 1000000, compared = 0; compared < CASES / 10; seed++) {
+        draw_case(seed, (test_limits){.extent = 9, .points = 200, .levels = 4, .side = 2, .bytes = 64});
         shrink_memories();
-        ts_map_request request = {&c.chip, &c.problem, &c.placement, .objective = TS_MIN_LATENCY};
-        compared +=
-            starts_outermost() && isfinite(ts_map_bound(mapper, &request).cycles) && compare_case(NULL);
+        if (!isfinite(ts_map_bound(mapper, &request).cycles) || !compare_case(4 * MOST_MAPPINGS))
+            continue;
+        compared++;
+        test_census_note("tight room", best.count > 0 && has_overflowed);
     }
-    assert_int_equal(compared, CASES / 20);
+    test_census_require(CASES / 50);
 }
 
-static void exact_effort_equals_exhaustive_search(void **state) {
-    (void)state;
-    compare_with_exhaustive_search(NULL);
+/* Puts every operand in a dear outermost memory, and makes those below it ever smaller and cheaper. False
+ * unless two of them may keep one operand. */
+static bool deepen_memories(void) {
+    int outermost = ts_outermost_memory(&c.chip);
+    int below = 0;
+    for (int o = 0; o < c.problem.operand_count; o++)
+        c.placement.homes[o] = (uint8_t)outermost;
+    for (int level = c.chip.level_count - 1; level >= outermost; level--) {
+        ts_memory *memory = &c.chip.levels[level].memory;
+        if (c.chip.levels[level].kind != TS_LEVEL_MEMORY)
+            continue;
+        memory->read_j_per_byte *= (double)(1 << 3 * below);
+        memory->write_j_per_byte *= (double)(1 << 3 * below);
+        if (level == outermost)
+            break;
+        memory->size_bytes = test_draw(&c, 2, 16);
+        if (!test_one_in(&c, 3))
+            memory->holds = (unsigned)test_draw(&c, 1, TS_ALL_ROLES);
+        below++;
+    }
+    return below >= 2;
 }
 
-/* Pins turn off the descent, which could find an optimum that a bad bound would have pruned. */
-static void so_does_the_branch_and_bound_alone(void **state) {
+static void so_it_does_with_several_memories(void **state) {
     (void)state;
-    compare_with_exhaustive_search(&NO_PINS);
+    for (uint64_t seed = 4000000, compared = 0; compared < CASES / 3; seed++) {
+        draw_case(seed, (test_limits){.extent = 4, .points = 18, .levels = 5, .side = 2, .bytes = 32});
+        request.constraints.most_buffers = 1 + test_one_in(&c, 4);
+        if (!deepen_memories() || !isfinite(ts_map_bound(mapper, &request).cycles) ||
+            !compare_case(3 * MOST_MAPPINGS))
+            continue;
+        compared++;
+        note_fastest();
+        test_census_note("a need for a late keep", needs(TEST_LATE_KEEP));
+    }
+    test_census_require(CASES / 150);
+}
+
+static bool has_taps(void) {
+    const ts_operand *input = &c.problem.operands[TS_INPUT];
+    for (int w = 0; w < input->window_count; w++)
+        if (input->windows[w].axis.window >= 0)
+            return true;
+    return false;
+}
+
+static void so_it_does_with_windows(void **state) {
+    (void)state;
+    for (uint64_t round = 300000, compared = 0; compared < CASES; round++) {
+        draw_case(round * TEST_FAMILY_COUNT + (round % 3 ? TEST_CONV : TEST_POOL),
+                  (test_limits){.extent = 7, .points = 30, .levels = 4, .side = 2, .bytes = 32});
+        if (round % 2)
+            deepen_memories();
+        if (!has_taps() || !compare_case(MOST_MAPPINGS))
+            continue;
+        compared++;
+        const ts_window_axis *window = c.problem.operands[TS_INPUT].windows;
+        note_fastest();
+        test_census_note("a convolution that must slide", needs(TEST_SLIDES) && c.family == TEST_CONV);
+        test_census_note("a box that must slide", needs(TEST_SLIDES) && window->is_boxed);
+        test_census_note("sliding into padding", needs(TEST_SLIDES) && window->padded_points);
+        test_census_note("a box with gaps", window->widest > window->needed);
+    }
+    test_census_require(CASES / 150);
+}
+
+static void draw_constraints(void) {
+    ts_constraints *constraints = &request.constraints;
+    constraints->exact_tiles = test_one_in(&c, 2);
+    constraints->even = test_one_in(&c, 2);
+    constraints->on_axes = test_one_in(&c, 2);
+    constraints->no_sliding = test_one_in(&c, 4);
+    pins = (ts_pins){0};
+    for (int level = 0; level < c.chip.level_count; level++) {
+        if (c.chip.levels[level].kind != TS_LEVEL_FANOUT)
+            continue;
+        c.chip.levels[level].fanout.rows = (int)test_draw(&c, 1, 3);
+        if (!test_one_in(&c, 3))
+            continue;
+        ts_level_pins *axes = &pins.levels[level];
+        axes->on_columns = (ts_dim_set)test_draw(&c, 0, c.problem.live) & c.problem.live;
+        axes->on_rows = (ts_dim_set)test_draw(&c, 0, c.problem.live) & c.problem.live & ~axes->on_columns;
+        request.pins = &pins;
+    }
+    ts_chip_fault fault;
+    ts_error err;
+    assert_ok(ts_chip_complete(&c.chip, &fault, &err), &err);
+}
+
+/* Notes whether the mapspace would be larger without a constraint. */
+static void note_constraint(const char *name, test_mapspace without) {
+    test_mapspace space = mapspace();
+    int64_t count = test_count_mapspace(&space, INT64_MAX);
+    test_census_note(name, test_count_mapspace(&without, count) > count);
+}
+
+static void note_constraints(void) {
+    const char *const names[] = {"exact tiles", "even keeps", "splits on axes", "no sliding"};
+    test_mapspace space = mapspace();
+    bool *flags[] = {&space.constraints.exact_tiles, &space.constraints.even, &space.constraints.on_axes,
+                     &space.constraints.no_sliding};
+    for (int i = 0; i < TS_COUNT_OF(flags); i++) {
+        if (!*flags[i])
+            continue;
+        *flags[i] = false;
+        note_constraint(names[i], space);
+        *flags[i] = true;
+    }
+    space.pins = NULL;
+    if (request.pins)
+        note_constraint("pinned axes", space);
+}
+
+static void so_it_does_under_constraints(void **state) {
+    (void)state;
+    for (uint64_t seed = 7000000, compared = 0; compared < CASES; seed++) {
+        draw_case(seed, (test_limits){.extent = 8, .points = 48, .levels = 4, .side = 3, .bytes = 48});
+        if (compared % 2 && !has_taps())
+            continue;
+        if (compared % 4 < 2)
+            deepen_memories();
+        draw_constraints();
+        if (!compare_case(MOST_MAPPINGS))
+            continue;
+        compared++;
+        note_fastest();
+        note_constraints();
+        test_census_note("even keeps that must slide", request.constraints.even && needs(TEST_SLIDES));
+    }
+    test_census_require(CASES / 150);
 }
 
 /* A fanout's networks grow together, since the mapspace depends on which is widest. */
@@ -250,16 +494,19 @@ static void improve(ts_level *level) {
 
 static void more_memory_or_bandwidth_is_never_slower(void **state) {
     (void)state;
-    for (uint64_t seed = 0; seed < CASES / 2; seed++) {
-        test_case_make(&c, seed,
-                       (test_limits){.extent = 9, .points = 200, .levels = 3, .side = 4, .bytes = 100});
-        double before = map(TS_MIN_LATENCY, TS_EFFORT_EXACT, NULL).cost.cycles;
+    for (uint64_t seed = 0; seed < 250; seed++) {
+        test_case_make(
+            &c, seed,
+            (test_limits){.extent = 9, .points = 200, .levels = 3, .side = 4, .bytes = 100, .boxes = true});
+        request = (ts_map_request){
+            .chip = &c.chip, .problem = &c.problem, .placement = &c.placement, .without_descents = true};
+        double before = map(TS_MIN_LATENCY, TS_EFFORT_EXACT).cost.cycles;
         for (int change = 0; change < 4; change++) {
             ts_level *level = &c.chip.levels[test_draw(&c, 0, c.chip.level_count - 1)];
             bool is_memory = level->kind == TS_LEVEL_MEMORY;
             int64_t size = is_memory ? level->memory.size_bytes : 0;
             improve(level);
-            ts_map_result after = map(TS_MIN_LATENCY, TS_EFFORT_EXACT, NULL);
+            ts_map_result after = map(TS_MIN_LATENCY, TS_EFFORT_EXACT);
             if (after.cost.cycles > before) {
                 test_case_print(&c, &after.mapping);
                 fail_msg("a better %s took %g cycles, up from %g", level->name, after.cost.cycles, before);
@@ -278,7 +525,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exact_effort_equals_exhaustive_search),
         cmocka_unit_test(so_it_does_when_no_operand_fits),
-        cmocka_unit_test(so_does_the_branch_and_bound_alone),
+        cmocka_unit_test(so_it_does_with_several_memories),
+        cmocka_unit_test(so_it_does_with_windows),
+        cmocka_unit_test(so_it_does_under_constraints),
         cmocka_unit_test(more_memory_or_bandwidth_is_never_slower),
     };
     mapper = ts_mapper_new();

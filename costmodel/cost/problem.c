@@ -62,8 +62,7 @@ ts_status ts_problem_box(ts_problem *problem, ts_error *err) {
         for (ts_window_axis *w = operand->windows; w < operand->windows + operand->window_count; w++) {
             ts_window_box(w, ts_whole_patch(problem, w));
             if (!ts_mul(most_words, ts_max(w->axis.stride, w->axis.dilation), &most_words))
-                return TS_FAIL(err, TS_ERANGE, "with its gaps, the words of the %s could overflow 64 bits",
-                               ts_operand_name(problem, o));
+                return TS_FAIL(err, TS_ERANGE, "with their gaps, an input's words could overflow 64 bits");
         }
     }
     return TS_OK;

@@ -352,6 +352,11 @@ TS_INLINE int engine_flows(const bounder *b, int operand, leg_tiles *leg, ts_rou
             busiest.sweep /= depth->spare;
         ts_lanes share = operand == TS_OUTPUT ? share_of(b, operand, depth) : ts_all(1);
         route->flows[s] = ts_flow_of(b->target, operand, all, busiest, share, ts_all(1));
+        /* A later split may give each block of the reduction a copy of its own, which starts from zero. */
+        if (may_shrink) {
+            route->flows[s].all.fresh = route->flows[s].all.words;
+            route->flows[s].busiest.fresh = route->flows[s].busiest.words;
+        }
         if (s == 0 || !path->stops[s - 1].is_fanout)
             return s - 1;
         cross_fanout(b, operand, &path->stops[s - 1], leg);

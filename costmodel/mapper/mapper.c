@@ -120,7 +120,7 @@ static bool may_descend(const ts_map_request *request) {
     for (int level = 0; request->pins && level < request->chip->level_count; level++)
         if (ts_pins_shape_tiles(&request->pins->levels[level]))
             return false;
-    return true;
+    return !request->without_descents;
 }
 
 /* Returns the steps that the tree gets. */
@@ -154,6 +154,11 @@ static int64_t warm_up_front(ts_mapper *mapper) {
         steps += mapper->result->steps;
     }
     mapper->result->steps = steps;
+    /* The last descent may have failed where an earlier one found a mapping. */
+    if (isinf(mapper->best.first) && mapper->front.count > 0) {
+        const ts_cost *cost = &mapper->front.points[0].cost;
+        mapper->best = ts_score_of(&mapper->request, (ts_estimate){cost->cycles, cost->energy_j});
+    }
     return tree_steps;
 }
 

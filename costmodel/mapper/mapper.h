@@ -43,6 +43,7 @@ typedef struct {
                         */
     const atomic_bool *cancel; /* may be NULL */
     ts_hints *hints;           /* may be NULL */
+    bool without_descents;     /* the tree alone, so that no good start can hide a bound that is too high */
 } ts_map_request;
 
 typedef struct {

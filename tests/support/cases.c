@@ -210,8 +210,7 @@ static void draw_conventions(test_case *c, test_limits limits) {
     for (ts_level *level = chip->levels; level < chip->levels + chip->level_count; level++)
         if (level->kind == TS_LEVEL_MEMORY)
             level->memory.has_free_drains = test_one_in(c, 5);
-    chip->engines[0].lacks_accumulators =
-        chip->engines[0].kind == TS_ENGINE_MATRIX && test_one_in(c, 4) && limits.boxes;
+    chip->engines[0].lacks_accumulators = chip->engines[0].kind == TS_ENGINE_MATRIX && test_one_in(c, 4);
     chip->moves_boxes = test_one_in(c, 3) && limits.boxes;
     ts_error err;
     if (chip->moves_boxes)

@@ -20,7 +20,7 @@ typedef struct {
     int levels;             /* the most */
     int side;               /* the most columns of a fanout, and the longest side of a block */
     int64_t bytes;          /* the most that a tight memory has */
-    bool boxes;             /* whether a chip may move them, or lack accumulators */
+    bool boxes;             /* whether a chip may move them */
 } test_limits;
 
 /* Tensor and access o are those of operand o. */
