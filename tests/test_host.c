@@ -17,6 +17,15 @@
 
 static ts_error err;
 
+static void load_and_call(lua_State *L, void *path) {
+    ts_lua_load_file(L, path);
+    lua_call(L, 0, 0);
+}
+
+static ts_status run_file(lua_State *L, const char *path) {
+    return ts_lua_protect(L, load_and_call, (void *)path, &err);
+}
+
 static void failures_name_the_line_and_leave_the_state_usable(void **state) {
     (void)state;
     static const struct {
@@ -35,13 +44,11 @@ static void failures_name_the_line_and_leave_the_state_usable(void **state) {
     lua_State *L = NULL;
     assert_ok(ts_lua_open(&(ts_lua_options){.memory_bytes = 8 << 20}, &L, &err), &err);
     for (int i = 0; i < TS_COUNT_OF(scripts); i++) {
-        assert_int_equal(ts_lua_run_file(L, test_write("bad.lua", scripts[i].script), &err),
-                         scripts[i].status);
+        assert_int_equal(run_file(L, test_write("bad.lua", scripts[i].script)), scripts[i].status);
         assert_contains(err.message, scripts[i].message);
-        assert_ok(ts_lua_run_file(L, test_write("good.lua", "require('tilescout').chips.m100()"), &err),
-                  &err);
+        assert_ok(run_file(L, test_write("good.lua", "require('tilescout').chips.m100()")), &err);
     }
-    assert_int_equal(ts_lua_run_file(L, test_path("absent.lua"), &err), TS_EIO);
+    assert_int_equal(run_file(L, test_path("absent.lua")), TS_EIO);
     assert_contains(err.message, "absent.lua: cannot read");
     ts_lua_close(L);
 }

@@ -206,10 +206,6 @@ static void check_loaded(lua_State *L, int result) {
     lua_remove(L, -2);
 }
 
-void ts_lua_load_text(lua_State *L, const char *name, const char *text, size_t size) {
-    check_loaded(L, load_chunk(L, lua_pushfstring(L, "@%s", name), text, size));
-}
-
 void ts_lua_load_embedded(lua_State *L, const ts_embedded *file) {
     check_loaded(
         L, load_chunk(L, lua_pushfstring(L, "=" BUILT_IN "%s.lua", file->name), file->text, file->size));
@@ -246,15 +242,6 @@ void ts_lua_load_file(lua_State *L, const char *path) {
     if (!is_text)
         ts_lua_fail(L, "%s: not a Lua script in UTF-8 text (is it compiled, or saved as UTF-16?)", path);
     check_loaded(L, result);
-}
-
-static void run_file(lua_State *L, void *path) {
-    ts_lua_load_file(L, path);
-    lua_call(L, 0, 0);
-}
-
-ts_status ts_lua_run_file(lua_State *L, const char *path, ts_error *err) {
-    return ts_lua_protect(L, run_file, (void *)path, err);
 }
 
 void ts_lua_push_module(lua_State *L) {

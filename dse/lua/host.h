@@ -41,15 +41,11 @@ const ts_warning_sink *ts_lua_warnings(lua_State *L);
 ts_status ts_lua_protect(lua_State *L, void (*body)(lua_State *L, void *context), void *context,
                          ts_error *err);
 
-/* Runs a script under protection and drops its results. */
-ts_status ts_lua_run_file(lua_State *L, const char *path, ts_error *err);
-
 /* ---- The rest may raise. ---- */
 
 /* Each pushes a chunk, ready for lua_call. Only text loads, with or without a byte order mark. A file's
  * folder joins package.path, so that it can `require` its neighbours. */
 void ts_lua_load_file(lua_State *L, const char *path);
-void ts_lua_load_text(lua_State *L, const char *name, const char *text, size_t size);
 void ts_lua_load_embedded(lua_State *L, const ts_embedded *file);
 
 /* Pushes the table that `require "tilescout"` returns. */
