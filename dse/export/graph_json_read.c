@@ -1,7 +1,7 @@
 /* The reader. It checks the form of the JSON, and ts_graph_validate checks its meaning. */
-#include "base/suggest.h"
 #include "dse/export/about_json.h"
 #include "dse/export/graph_json.h"
+#include "dse/export/json_fields.h"
 #include "dse/export/partial_json.h"
 #include "workload/names.h"
 #include "workload/options.h"
@@ -18,21 +18,6 @@ typedef struct {
     ts_access *access; /* likewise */
     ts_error *err;
 } reader;
-
-static ts_status check_object(reader *r, const json_t *json, const char *const *keys) {
-    if (!json_is_object(json))
-        return TS_FAIL(r->err, TS_EINPUT, "it must be an object");
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach((json_t *)json, key, value) {
-        if (ts_name_index(key, keys, -1) < 0) {
-            ts_error_set(r->err, TS_EINPUT, "unknown field '%s'", key);
-            ts_error_suggest(r->err, key, keys, -1);
-            return TS_EINPUT;
-        }
-    }
-    return TS_OK;
-}
 
 static ts_status refuse(reader *r, const json_t *json, const char *key, const char *needed) {
     return TS_FAIL(r->err, TS_EINPUT, "'%s' %s %s", key,
@@ -75,21 +60,11 @@ static ts_status get_flag(reader *r, const json_t *json, const char *key, bool *
     return !value || json_is_boolean(value) ? TS_OK : refuse(r, json, key, "true or false");
 }
 
-static ts_status choose(reader *r, const char *what, const char *text, const char *const *names, int count,
-                        int *out) {
-    *out = ts_name_index(text, names, count);
-    if (*out >= 0)
-        return TS_OK;
-    ts_error_set(r->err, TS_EINPUT, "unknown %s '%s'", what, text);
-    ts_error_suggest(r->err, text, names, count);
-    return TS_EINPUT;
-}
-
 static ts_status get_choice(reader *r, const json_t *json, const char *key, const char *const *names,
                             int count, int *out) {
     const char *text = NULL;
     TS_TRY(get_text(r, json, key, &text));
-    return choose(r, key, text, names, count, out);
+    return ts_json_choose(key, text, names, count, out, r->err);
 }
 
 static ts_status get_length(reader *r, const json_t *json, const char *key, int most, int *out) {
@@ -122,7 +97,7 @@ static ts_status read_tensor(reader *r, const json_t *json, int index) {
     ts_tensor *tensor = &r->graph->tensors[index];
     const char *format = NULL;
     int role = 0;
-    TS_TRY(check_object(r, json, keys));
+    TS_TRY(ts_json_check_keys(json, keys, -1, r->err));
     TS_TRY(get_name(r, json, "name", &tensor->name));
     TS_TRY(get_choice(r, json, "role", ts_tensor_role_names, TS_ROLE_COUNT, &role));
     tensor->role = (ts_tensor_role)role;
@@ -150,7 +125,7 @@ static ts_status read_dim(reader *r, const json_t *json, int index) {
     ts_dim *dim = &r->op->dims[index];
     const char *name = NULL;
     bool is_coupled = false;
-    TS_TRY(check_object(r, json, keys));
+    TS_TRY(ts_json_check_keys(json, keys, -1, r->err));
     TS_TRY(get_text(r, json, "name", &name));
     if (strlen(name) >= sizeof dim->name)
         return TS_FAIL(r->err, TS_EINPUT, "the name '%s' is longer than %zu bytes", name,
@@ -170,11 +145,11 @@ static ts_status read_axis(reader *r, const json_t *json, int index) {
         dims[d] = op->dims[d].name;
     *axis = (ts_axis){.dim = -1, .window = -1, .stride = 1, .dilation = 1};
     if (json_is_string(json)) {
-        TS_TRY(choose(r, "dim", json_string_value(json), dims, op->dim_count, &axis->dim));
+        TS_TRY(ts_json_choose("dim", json_string_value(json), dims, op->dim_count, &axis->dim, r->err));
         axis->size = op->dims[axis->dim].extent;
         return TS_OK;
     }
-    TS_TRY(check_object(r, json, keys));
+    TS_TRY(ts_json_check_keys(json, keys, -1, r->err));
     if (json_object_get(json, "dim"))
         TS_TRY(get_choice(r, json, "dim", dims, op->dim_count, &axis->dim));
     if (json_object_get(json, "window"))
@@ -188,7 +163,7 @@ static ts_status read_axis(reader *r, const json_t *json, int index) {
 static ts_status read_access(reader *r, const json_t *json, ts_access *access) {
     static const char *const keys[] = {"tensor", "indirect", "axes", NULL};
     const char *name = NULL;
-    TS_TRY(check_object(r, json, keys));
+    TS_TRY(ts_json_check_keys(json, keys, -1, r->err));
     TS_TRY(get_text(r, json, "tensor", &name));
     const int *tensor = ts_names_find(&r->tensors, name);
     if (!tensor)
@@ -212,7 +187,7 @@ static ts_status read_band(reader *r, const json_t *json) {
     for (int d = 0; d < op->dim_count; d++)
         dims[d] = op->dims[d].name;
     op->band.is_set = true;
-    TS_TRY(check_object(r, json, keys));
+    TS_TRY(ts_json_check_keys(json, keys, -1, r->err));
     TS_TRY(get_choice(r, json, "row", dims, op->dim_count, &op->band.row));
     TS_TRY(get_choice(r, json, "column", dims, op->dim_count, &op->band.column));
     TS_TRY(get_integer(r, json, "low", &op->band.low));
@@ -225,7 +200,7 @@ static ts_status read_op(reader *r, const json_t *json, int index) {
                                        "band", "dropped_macs", NULL};
     ts_op *op = r->op = &r->graph->ops[index];
     int kind = 0;
-    TS_TRY(check_object(r, json, keys));
+    TS_TRY(ts_json_check_keys(json, keys, -1, r->err));
     TS_TRY(get_name(r, json, "name", &op->name));
     TS_TRY(get_name(r, json, "type", &op->type));
     TS_TRY(get_choice(r, json, "kind", ts_op_kind_names, TS_OP_KIND_COUNT, &kind));
@@ -275,7 +250,7 @@ static ts_status read_graph(reader *r, const json_t *json) {
     static const char *const keys[] = {"name",    "macs", "effective_macs", "params", "partial", "skipped",
                                        "tensors", "ops",  TS_ABOUT_KEYS,    NULL};
     ts_graph *graph = r->graph;
-    TS_TRY(check_object(r, json, keys));
+    TS_TRY(ts_json_check_keys(json, keys, -1, r->err));
     TS_TRY(get_name(r, json, "name", &graph->name));
     TS_TRY(get_integer(r, json, "params", &graph->params));
     TS_TRY(ts_partial_from_json(json, graph, r->err));

@@ -161,29 +161,43 @@ ts_status ts_json_to_field(const json_t *value, const char *path, const ts_json_
     return status;
 }
 
+ts_status ts_json_choose(const char *noun, const char *name, const char *const *names, int count, int *out,
+                         ts_error *err) {
+    *out = ts_name_index(name, names, count);
+    if (*out >= 0)
+        return TS_OK;
+    ts_error_set(err, TS_EINPUT, "unknown %s '%.60s'", noun, name);
+    ts_error_suggest(err, name, names, count);
+    return TS_EINPUT;
+}
+
+ts_status ts_json_check_keys(const json_t *object, const char *const *keys, int count, ts_error *err) {
+    if (!json_is_object(object))
+        return TS_FAIL(err, TS_EINPUT, "must be an object");
+    const char *key = NULL;
+    const json_t *value = NULL;
+    int ignored = 0;
+    json_object_foreach((json_t *)object, key, value)
+        TS_TRY(ts_json_choose("field", key, keys, count, &ignored, err));
+    return TS_OK;
+}
+
 ts_status ts_json_to_struct(const json_t *object, const char *path, const ts_json_field *fields, void *record,
                             ts_error *err) {
-    if (!json_is_object(object))
-        return TS_FAIL(err, TS_EINPUT, "%s: must be an object", path);
     const char *keys[MAX_FIELDS];
     int count = 0;
     for (; fields[count].key; count++) {
         assert(count < MAX_FIELDS);
         keys[count] = fields[count].key;
     }
-    const char *key = NULL;
-    const json_t *value = NULL;
-    json_object_foreach((json_t *)object, key, value) {
-        if (ts_name_index(key, keys, count) < 0) {
-            ts_error_set(err, TS_EINPUT, "%s: unknown key '%.60s'", path, key);
-            ts_error_suggest(err, key, keys, count);
-            return TS_EINPUT;
-        }
+    if (ts_json_check_keys(object, keys, count, err) != TS_OK) {
+        ts_error_locate(err, "%s", path);
+        return TS_EINPUT;
     }
     for (const ts_json_field *field = fields; field->key; field++) {
         char inner[PATH_BYTES];
         snprintf(inner, sizeof inner, "%s.%s", path, field->key);
-        value = json_object_get(object, field->key);
+        const json_t *value = json_object_get(object, field->key);
         if (!field->is_derived && (value || !field->is_optional))
             TS_TRY(ts_json_to_field(value, inner, field, record, err));
     }

@@ -39,6 +39,14 @@ typedef struct {
 /* Takes `value`. NULL, with `parent` released, if memory has run out. A NULL key appends to a list. */
 json_t *ts_json_with(json_t *parent, const char *key, json_t *value);
 
+/* The position of a name in a list, as in base/suggest.h. An unknown one is an error that offers the nearest.
+ */
+ts_status ts_json_choose(const char *noun, const char *name, const char *const *names, int count, int *out,
+                         ts_error *err);
+
+/* Refuses all but an object whose every key is in such a list. */
+ts_status ts_json_check_keys(const json_t *object, const char *const *keys, int count, ts_error *err);
+
 /* NULL if memory runs out. */
 json_t *ts_json_from_struct(const ts_json_field *fields, const void *record);
 
