@@ -24,5 +24,7 @@ typedef enum {
 
 extern const char *const ts_effort_names[TS_EFFORT_COUNT];
 extern const char *const ts_objective_names[TS_OBJECTIVE_COUNT];
+/* As a user asks for them. There, both objectives mean the whole front. */
+extern const char *const ts_tune_objective_names[TS_OBJECTIVE_COUNT];
 
 #endif

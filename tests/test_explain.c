@@ -378,6 +378,37 @@ static void two_designs_show_what_differs(void **state) {
     json_decref(json);
 }
 
+static void each_point_of_a_tuned_front_is_a_stored_design(void **state) {
+    (void)state;
+    const char *db = tune(CUBE, "").db; /* so that the front's numbers do not start at 1 */
+    json_t *json = test_json(TILESCOUT("tune", "matmul:m=96,n=128,k=160", "--chip", "m100", "--dtype", "int8",
+                                       "--objective", "pareto", "--db", db, "--json"));
+    json_t *listed = test_json(TILESCOUT("front", db, "--json"));
+    size_t count = json_array_size(at(json, "front"));
+    assert_true(count > 2);
+    assert_int_equal(json_array_size(listed), count);
+    assert_text(json, "objective", "pareto");
+    assert_true(number(json, "front_gap") >= 0);
+    assert_same(json, json_array_get(at(json, "front"), (size_t)number(json, "design") - 2),
+                (const char *[]){"design", "cycles", "latency_s", "energy_j", "dram_bytes", NULL});
+    for (size_t i = 0; i < count; i++) {
+        const json_t *point = json_array_get(at(json, "front"), i);
+        json_t *exported = test_json(TILESCOUT("export", db, test_format("%.0f", number(point, "design"))));
+        assert_same(point, json_array_get(listed, i), (const char *[]){"design", NULL});
+        assert_same(point, at(exported, "workloads.0.schedule"),
+                    (const char *[]){"cycles", "energy_j", NULL});
+        assert_same(point, at(exported, "metrics"), (const char *[]){"latency_s", "energy_j", NULL});
+        if (i == count / 2)
+            check_op_against_export(db, test_format("%zu", i + 2),
+                                    at(exported, "workloads.0.schedule.segments.0"), 1);
+        json_decref(exported);
+    }
+    assert_contains(TILESCOUT("tune", CUBE, "--chip", "m100", "--objective", "pareto", "--db", db).out,
+                    "least product\n");
+    json_decref(listed);
+    json_decref(json);
+}
+
 static void bad_input_is_refused(void **state) {
     (void)state;
     const char *db = tune(CUBE, "").db;
@@ -402,6 +433,7 @@ int main(void) {
         cmocka_unit_test(designs_on_and_off_the_front_agree_with_export),
         cmocka_unit_test(ops_are_found_by_name_and_printed_safely),
         cmocka_unit_test(two_designs_show_what_differs),
+        cmocka_unit_test(each_point_of_a_tuned_front_is_a_stored_design),
         cmocka_unit_test(bad_input_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

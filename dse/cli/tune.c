@@ -6,6 +6,7 @@
 #include "dse/cli/model_flags.h"
 #include "dse/cli/partial.h"
 #include "dse/cli/print.h"
+#include "dse/cli/trade_offs.h"
 #include "dse/export/constraints_text.h"
 #include "dse/export/schedule_json.h"
 #include "dse/lua/chip.h"
@@ -21,9 +22,10 @@ typedef struct {
     int setting_count;
     const ts_graph *graph;
     ts_chip chip;
-    ts_schedule_set found;
+    ts_trade_offs found;
+    const ts_schedule *schedule; /* the best, or of a front the one with the least product */
     const char *db;
-    int64_t design;
+    int64_t first_design, design;
 } tuning;
 
 static ts_status read_without(const ts_args *args, unsigned *without, ts_error *err) {
@@ -66,7 +68,7 @@ static ts_status read_options(const ts_args *args, tuning *t, ts_error *err) {
     int64_t threads = 1;
     if (!ts_args_text(args, "chip", NULL))
         return TS_FAIL(err, TS_EUSAGE, "--chip is missing; `tilescout chips` lists the presets");
-    TS_TRY(ts_args_choice(args, "objective", ts_objective_names, TS_MIN_BOTH, &objective, err));
+    TS_TRY(ts_args_choice(args, "objective", ts_tune_objective_names, TS_OBJECTIVE_COUNT, &objective, err));
     TS_TRY(ts_args_choice(args, "effort", ts_effort_names, TS_EFFORT_COUNT, &effort, err));
     TS_TRY(ts_args_integer(args, "threads", 1, INT32_MAX, &threads, err));
     t->options = (ts_schedule_options){
@@ -101,28 +103,35 @@ static ts_status schedule_and_store(const ts_args *args, tuning *t, ts_error *er
     t->db = ts_args_text(args, "db", ts_store_default_path(t->graph->name, args->arena));
     if (!name || !t->db)
         return TS_NO_MEMORY(err);
-    TS_TRY(ts_schedule_graph(&t->chip, t->graph, &t->options, args->arena, &t->found, err));
+    ts_stages stages;
+    TS_TRY(ts_stages_build(&t->chip, t->graph, args->arena, &stages, err));
+    TS_TRY(ts_trade_offs_find(&t->chip, &stages, NULL, &t->options, args->arena, &t->found, err));
+    t->schedule = &t->found.schedules[t->found.balanced];
     ts_store *store = NULL;
     TS_TRY(ts_store_open(t->db, TS_STORE_WRITE, &ts_interrupted, &store, err));
     char *params = params_text(t);
-    ts_tune_result result = {name, params, &t->chip, t->graph, &t->found.schedules[0], &t->options};
-    ts_status status = params ? ts_store_add_tune(store, &result, &t->design, err) : TS_NO_MEMORY(err);
+    ts_tune_result result = {name,       params, &t->chip, t->graph, t->found.count, t->found.schedules,
+                             &t->options};
+    ts_status status = params ? ts_store_add_tune(store, &result, &t->first_design, err) : TS_NO_MEMORY(err);
+    t->design = t->first_design + t->found.balanced;
     free(params);
     ts_store_close(store);
     return status;
 }
 
 static ts_status print_json(const tuning *t, ts_error *err) {
-    json_t *json =
-        json_pack("{sI ss ss ss ss ss ss sf sf si}", "design", (json_int_t)t->design, "db", t->db, "model",
-                  t->graph->name, "chip", t->chip.name, "objective", ts_objective_names[t->options.objective],
-                  "effort", ts_effort_names[t->options.effort], "constraints",
-                  ts_constraints_to_text(t->options.constraints).text, "enough_gap", t->options.enough_gap,
-                  "area_mm2", t->chip.area_mm2, "assumptions", t->chip.assumption_count);
-    if (json_object_update_new(json, ts_schedule_to_json(&t->chip, t->graph, &t->found.schedules[0])) != 0) {
+    json_t *json = json_pack(
+        "{sI ss ss ss ss ss ss sf sf si}", "design", (json_int_t)t->design, "db", t->db, "model",
+        t->graph->name, "chip", t->chip.name, "objective", ts_tune_objective_names[t->options.objective],
+        "effort", ts_effort_names[t->options.effort], "constraints",
+        ts_constraints_to_text(t->options.constraints).text, "enough_gap", t->options.enough_gap, "area_mm2",
+        t->chip.area_mm2, "assumptions", t->chip.assumption_count);
+    if (json_object_update_new(json, ts_schedule_to_json(&t->chip, t->graph, t->schedule)) != 0) {
         json_decref(json);
         json = NULL;
     }
+    if (t->options.objective == TS_MIN_BOTH)
+        json = ts_json_with_trade_offs(json, &t->found, t->first_design);
     return ts_print_json(json, err);
 }
 
@@ -153,12 +162,13 @@ static void add_segment_row(ts_table *table, const tuning *t, const ts_segment *
 static ts_status print_trade(const tuning *t, ts_arena *arena, ts_error *err) {
     ts_schedule_options options = t->options;
     ts_schedule_set balanced;
-    if (options.objective == TS_MIN_EDP || t->found.schedules[0].segment_count == 0)
+    if (options.objective == TS_MIN_EDP || options.objective == TS_MIN_BOTH ||
+        t->schedule->segment_count == 0)
         return TS_OK;
     options.objective = TS_MIN_EDP;
     options.effort = options.effort < TS_EFFORT_NORMAL ? options.effort : TS_EFFORT_NORMAL;
     TS_TRY(ts_schedule_graph(&t->chip, t->graph, &options, arena, &balanced, err));
-    const ts_metrics *chosen = &t->found.schedules[0].metrics;
+    const ts_metrics *chosen = &t->schedule->metrics;
     double time = balanced.schedules[0].metrics.latency_s / chosen->latency_s;
     double energy = balanced.schedules[0].metrics.energy_j / chosen->energy_j;
     if (time * energy < 0.95)
@@ -169,7 +179,7 @@ static ts_status print_trade(const tuning *t, ts_arena *arena, ts_error *err) {
 
 /* Of the engine that does most of the multiplying, over the whole schedule. */
 static double utilisation(const tuning *t) {
-    const ts_schedule *schedule = &t->found.schedules[0];
+    const ts_schedule *schedule = t->schedule;
     double busy[TS_MAX_ENGINES] = {0};
     double macs[TS_MAX_ENGINES] = {0};
     int main = 0;
@@ -189,8 +199,9 @@ static double utilisation(const tuning *t) {
 }
 
 static ts_status print_report(const tuning *t, ts_arena *arena, ts_error *err) {
-    const ts_schedule *schedule = &t->found.schedules[0];
+    const ts_schedule *schedule = t->schedule;
     const ts_metrics *metrics = &schedule->metrics;
+    bool is_front = t->options.objective == TS_MIN_BOTH;
     ts_table table = {.align = "llllrrrrl"};
     ts_table_row(&table, (const char *[]){"op", "type", "engine", "result in", "time", "energy", "DRAM",
                                           "gap", "limit"});
@@ -198,7 +209,8 @@ static ts_status print_report(const tuning *t, ts_arena *arena, ts_error *err) {
         add_segment_row(&table, t, &schedule->segments[s]);
     TS_TRY(ts_table_print(&table, err));
     printf("\n%s on %s: one inference, for least %s, at %s effort\n", t->graph->name, t->chip.name,
-           ts_objective_names[t->options.objective], ts_effort_names[t->options.effort]);
+           is_front ? "latency x energy on the front" : ts_objective_names[t->options.objective],
+           ts_effort_names[t->options.effort]);
     ts_constraints_text constraints = ts_constraints_to_text(t->options.constraints);
     if (strcmp(constraints.text, TS_NO_CONSTRAINTS) != 0)
         printf("  within   %s\n", constraints.text);
@@ -218,7 +230,10 @@ static ts_status print_report(const tuning *t, ts_arena *arena, ts_error *err) {
         printf("These figures rest on %d assumptions, which `tilescout chips` lists for this chip.\n",
                t->chip.assumption_count);
     TS_TRY(ts_print_if_partial(t->graph, err));
-    printf("\nStored as design %" PRId64 ". To see what limits it, and to hand it over:\n", t->design);
+    if (is_front)
+        TS_TRY(ts_print_trade_offs(&t->found, t->first_design, err));
+    printf("\n%s design %" PRId64 ". To see what limits it, and to hand it over:\n",
+           is_front ? "All are stored, and the least product is" : "Stored as", t->design);
     ts_print_next_steps(t->db, t->design);
     return TS_OK;
 }
@@ -249,7 +264,9 @@ static ts_status run(const ts_args *args, ts_error *err) {
 static const ts_option options[] = {
     {.name = "chip", .value = "NAME|FILE", .help = "a preset, or a chip file"},
     {.name = "set", .value = "P=V", .help = "a parameter of the chip", .repeats = true},
-    {.name = "objective", .value = "NAME", .help = "latency (the default; ties go to energy), energy or edp"},
+    {.name = "objective",
+     .value = "NAME",
+     .help = "latency (the default; ties go to energy), energy, edp or pareto"},
     {.name = "effort", .value = "LEVEL", .help = "quick, normal (the default), high or exact"},
     {.name = "gap", .value = "PERCENT", .help = "an op's search may stop once it has proved this gap"},
     {.name = "constrain", .value = "LIST", .help = "some of exact-tiles,even,on-axes,no-sliding,buffers=N"},

@@ -224,9 +224,9 @@ static ts_status read_segment(reader *r, const json_t *json, ts_segment *segment
 
 ts_status ts_schedule_from_json(const json_t *json, const ts_chip *chip, const ts_graph *graph,
                                 ts_arena *arena, ts_schedule *out, ts_error *err) {
-    static const char *const keys[] = {"segments",  "partial",     "skipped",     "mode",       "cycles",
-                                       "latency_s", "bound_s",     "energy_j",    "dram_bytes", "macs",
-                                       "area_mm2",  TS_ABOUT_KEYS, TS_SPEED_KEYS, NULL};
+    static const char *const keys[] = {
+        "segments",   "partial", "skipped",  "mode",  "cycles",    "latency_s",   "bound_s",     "energy_j",
+        "dram_bytes", "macs",    "area_mm2", "front", "front_gap", TS_ABOUT_KEYS, TS_SPEED_KEYS, NULL};
     ts_stages stages;
     TS_TRY(ts_stages_build(chip, graph, arena, &stages, err));
     reader r = {.chip = chip, .graph = graph, .arena = arena, .target = TS_NEW(arena, ts_target, 1)};

@@ -1,5 +1,5 @@
 /* ts.tune and ts.evaluate. */
-#include "costmodel/scheduler/scheduler.h"
+#include "costmodel/scheduler/trade_offs.h"
 #include "dse/export/design_read.h"
 #include "dse/export/schedule_json.h"
 #include "dse/lua/chip.h"
@@ -29,6 +29,20 @@ static void push_schedule(lua_State *L, const ts_chip *chip, const ts_graph *gra
     lua_setfield(L, -2, "area_mm2");
 }
 
+/* To the table on top of the stack. */
+static void add_front(lua_State *L, const ts_chip *chip, const ts_graph *graph, const ts_trade_offs *found) {
+    lua_createtable(L, found->count, 0);
+    for (int i = 0; i < found->count; i++) {
+        push_schedule(L, chip, graph, &found->schedules[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "front");
+    if (found->gap >= 0) {
+        lua_pushnumber(L, found->gap);
+        lua_setfield(L, -2, "front_gap");
+    }
+}
+
 static int tune(lua_State *L) {
     lua_settop(L, 3);
     const ts_graph *graph = ts_lua_check_graph(L, 1, "ts.tune: the first argument");
@@ -38,8 +52,8 @@ static int tune(lua_State *L) {
                        (const char *[]){"objective", "effort", "without", "pin", "constraints", "gap", NULL},
                        TS_FIELDS_OPTIONAL);
     ts_schedule_options options = {
-        .objective = (ts_objective)ts_field_choice(&fields, "objective", ts_objective_names, TS_MIN_BOTH,
-                                                   TS_MIN_LATENCY),
+        .objective = (ts_objective)ts_field_choice(&fields, "objective", ts_tune_objective_names,
+                                                   TS_OBJECTIVE_COUNT, TS_MIN_LATENCY),
         .effort =
             (ts_effort)ts_field_choice(&fields, "effort", ts_effort_names, TS_EFFORT_COUNT, TS_EFFORT_NORMAL),
         .without = ts_field_choices(&fields, "without", ts_without_names, TS_WITHOUT_COUNT, 0),
@@ -49,13 +63,15 @@ static int tune(lua_State *L) {
     ts_arena *arena = ts_lua_push_arena(L);
     ts_error err;
     ts_stages stages;
-    ts_schedule_set found;
+    ts_trade_offs found;
     check(L, ts_stages_build(chip, graph, arena, &stages, &err), "ts.tune", &err);
     const ts_pins *const *pins = ts_field_push(&fields, "pin")
                                      ? ts_lua_read_pins(L, -1, chip, &stages, options.constraints, arena)
                                      : NULL;
-    check(L, ts_schedule_stages(chip, &stages, pins, &options, arena, &found, &err), "ts.tune", &err);
-    push_schedule(L, chip, graph, &found.schedules[0]);
+    check(L, ts_trade_offs_find(chip, &stages, pins, &options, arena, &found, &err), "ts.tune", &err);
+    push_schedule(L, chip, graph, &found.schedules[found.balanced]);
+    if (options.objective == TS_MIN_BOTH)
+        add_front(L, chip, graph, &found);
     ts_arena_free(arena);
     return 1;
 }

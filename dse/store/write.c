@@ -14,11 +14,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The rows that all the designs of a trial share. */
+/* What all the designs of a trial share. */
 typedef struct {
     int64_t run;
     ts_sql_value chip, assumptions, skipped;
     int64_t graphs[TS_MAX_WORKLOADS];
+    const ts_schedule *schedules[TS_MAX_WORKLOADS]; /* that a design chooses from */
 } trial_rows;
 
 /* Releases the value. NULL if memory runs out, or ran out in making it. */
@@ -114,9 +115,9 @@ static char *objectives_text(const ts_experiment *experiment, const ts_design *d
     return to_text(values);
 }
 
-static ts_status store_result(ts_store *store, const ts_run_writer *run, const ts_trial *trial, int variant,
-                              const char *params, const trial_rows *rows, ts_error *err) {
-    const ts_design *design = &trial->designs[variant];
+static ts_status store_result(ts_store *store, const ts_run_writer *run, const ts_trial *trial,
+                              const ts_design *design, int variant, const char *params,
+                              const trial_rows *rows, ts_error *err) {
     const ts_metrics *metrics = &design->totals.metrics;
     bool is_ok = design->status == TS_DESIGN_OK;
     bool is_known = design->has_schedules;
@@ -165,7 +166,7 @@ static ts_status store_workloads(ts_store *store, const ts_trial *trial, const t
                                  int64_t number, const trial_rows *rows, ts_error *err) {
     for (int w = 0; w < trial->candidate.workload_count; w++) {
         const ts_workload *workload = &trial->candidate.workloads[w];
-        const ts_schedule *schedule = &trial->schedules[w].schedules[design->choices[w]];
+        const ts_schedule *schedule = &rows->schedules[w][design->choices[w]];
         TS_TRY(ts_sql_run(store,
                           "INSERT INTO workloads (design, position, name, weight, graph, choice, latency_s, "
                           "energy_j) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -189,24 +190,31 @@ static ts_status store_workloads(ts_store *store, const ts_trial *trial, const t
     return TS_OK;
 }
 
-/* `number` receives that of its last design. */
+static ts_status store_shared(ts_store *store, const ts_candidate *candidate, const ts_trial_text *text,
+                              trial_rows *rows, ts_error *err) {
+    const ts_chip_text *chip = text->chip;
+    TS_TRY(store_text(store, chip->hash, chip->chip, &rows->chip, err));
+    TS_TRY(store_text(store, hash_text(chip->assumptions), chip->assumptions, &rows->assumptions, err));
+    TS_TRY(store_skipped(store, candidate, &rows->skipped, err));
+    for (int w = 0; w < candidate->workload_count; w++)
+        TS_TRY(
+            store_graph(store, text->graph_hashes[w], candidate->workloads[w].graph, &rows->graphs[w], err));
+    return TS_OK;
+}
+
 static ts_status store_trial(ts_store *store, const ts_run_writer *run, int64_t run_id, const ts_trial *trial,
-                             const ts_trial_text *text, int64_t *number, ts_error *err) {
+                             const ts_trial_text *text, ts_error *err) {
     trial_rows rows = {.run = run_id};
-    if (trial->is_scheduled) {
-        const ts_chip_text *chip = text->chip;
-        TS_TRY(store_text(store, chip->hash, chip->chip, &rows.chip, err));
-        TS_TRY(store_text(store, hash_text(chip->assumptions), chip->assumptions, &rows.assumptions, err));
-        TS_TRY(store_skipped(store, &trial->candidate, &rows.skipped, err));
-        for (int w = 0; w < trial->candidate.workload_count; w++)
-            TS_TRY(store_graph(store, text->graph_hashes[w], trial->candidate.workloads[w].graph,
-                               &rows.graphs[w], err));
-    }
+    if (trial->is_scheduled)
+        TS_TRY(store_shared(store, &trial->candidate, text, &rows, err));
     for (int i = 0; i < trial->design_count; i++) {
-        TS_TRY(store_result(store, run, trial, i, text->params, &rows, err));
-        *number = sqlite3_last_insert_rowid(store->db);
-        if (trial->designs[i].has_schedules)
-            TS_TRY(store_workloads(store, trial, &trial->designs[i], *number, &rows, err));
+        const ts_design *design = &trial->designs[i];
+        TS_TRY(store_result(store, run, trial, design, i, text->params, &rows, err));
+        if (!design->has_schedules)
+            continue;
+        for (int w = 0; w < trial->candidate.workload_count; w++)
+            rows.schedules[w] = trial->schedules[w].schedules;
+        TS_TRY(store_workloads(store, trial, design, sqlite3_last_insert_rowid(store->db), &rows, err));
     }
     return TS_OK;
 }
@@ -226,9 +234,8 @@ static ts_status store_batch(ts_store *store, const ts_run_writer *run, const ts
                           "(SELECT design FROM results WHERE run = ? AND trial = ? AND variant = ?)",
                           place, NULL, err));
     }
-    int64_t number = 0;
     for (size_t i = 0; i < batch->trial_count; i++)
-        TS_TRY(store_trial(store, run, *id, batch->trials[i], &texts[i], &number, err));
+        TS_TRY(store_trial(store, run, *id, batch->trials[i], &texts[i], err));
     return TS_OK;
 }
 
@@ -257,44 +264,51 @@ static ts_status find_free_name(ts_store *store, const char *stem, ts_arena *are
 }
 
 static ts_status store_tune(ts_store *store, const ts_tune_result *result, const ts_chip_text *chip,
-                            ts_arena *arena, int64_t *number, ts_error *err) {
+                            ts_arena *arena, int64_t *first_design, ts_error *err) {
     ts_experiment experiment = {.objective_count = 3,
                                 .effort = result->options->effort,
                                 .without = result->options->without,
                                 .constraints = result->options->constraints,
                                 .enough_gap = result->options->enough_gap};
-    const ts_schedule_set set = {.count = 1, .schedules = {*result->schedule}};
-    const uint64_t graph_hash = ts_graph_hash(result->graph);
-    ts_trial trial = {
-        .chip_hash = chip->hash,
-        .workload_hash = graph_hash,
-        .is_scheduled = true,
-        .candidate = {.chip = result->chip, .workload_count = 1, .workloads = {{result->graph, 1}}},
-        .schedules = &set,
-        .design_count = 1};
-    ts_design *design = &trial.designs[0];
-    *design = (ts_design){.has_schedules = true,
-                          .totals = {result->schedule->metrics, result->graph->macs, result->chip->area_mm2},
-                          .on_front = true};
     const ts_measure shown[] = {TS_MEASURE_LATENCY, TS_MEASURE_ENERGY, TS_MEASURE_AREA};
-    for (int i = 0; i < experiment.objective_count; i++) {
+    for (int i = 0; i < experiment.objective_count; i++)
         experiment.objectives[i] = (ts_criterion){.name = ts_measure_names[shown[i]], .measure = shown[i]};
-        design->objectives[i] = ts_measure_of(&design->totals, shown[i]);
-    }
-    const ts_trial_text text = {result->params ? result->params : "{}", chip, &graph_hash};
     ts_run_writer run = {.experiment = &experiment, .space = "{}"};
     TS_TRY(find_free_name(store, result->name, arena, &run.name, err));
     TS_TRY(ts_store_claim_run(store, &run, result->options->objective, 1, &run.id, err));
-    return store_trial(store, &run, run.id, &trial, &text, number, err);
+
+    const uint64_t graph_hash = ts_graph_hash(result->graph);
+    const ts_trial trial = {
+        .chip_hash = chip->hash,
+        .workload_hash = graph_hash,
+        .candidate = {.chip = result->chip, .workload_count = 1, .workloads = {{result->graph, 1}}}};
+    const ts_trial_text text = {result->params ? result->params : "{}", chip, &graph_hash};
+    trial_rows rows = {.run = run.id, .schedules = {result->schedules}};
+    TS_TRY(store_shared(store, &trial.candidate, &text, &rows, err));
+    for (int s = 0; s < result->schedule_count; s++) {
+        ts_design design = {
+            .has_schedules = true,
+            .totals = {result->schedules[s].metrics, result->graph->macs, result->chip->area_mm2},
+            .choices = {s},
+            .on_front = true};
+        for (int i = 0; i < experiment.objective_count; i++)
+            design.objectives[i] = ts_measure_of(&design.totals, shown[i]);
+        TS_TRY(store_result(store, &run, &trial, &design, s, text.params, &rows, err));
+        int64_t number = sqlite3_last_insert_rowid(store->db);
+        *first_design = number - s;
+        TS_TRY(store_workloads(store, &trial, &design, number, &rows, err));
+    }
+    return TS_OK;
 }
 
-ts_status ts_store_add_tune(ts_store *store, const ts_tune_result *result, int64_t *design, ts_error *err) {
+ts_status ts_store_add_tune(ts_store *store, const ts_tune_result *result, int64_t *first_design,
+                            ts_error *err) {
     ts_chip_text chip;
     TS_TRY(ts_chip_text_make(result->chip, &chip, err));
     ts_arena arena = {0};
     ts_status status = ts_sql_begin(store, TS_STORE_WRITE, err);
     if (status == TS_OK)
-        status = ts_sql_end(store, store_tune(store, result, &chip, &arena, design, err), err);
+        status = ts_sql_end(store, store_tune(store, result, &chip, &arena, first_design, err), err);
     ts_arena_free(&arena);
     ts_chip_text_free(&chip);
     return status;

@@ -55,11 +55,13 @@ typedef struct {
     const char *params; /* a JSON object of the chip's parameters; NULL for none */
     const ts_chip *chip;
     const ts_graph *graph;
-    const ts_schedule *schedule;
+    int schedule_count;
+    const ts_schedule *schedules; /* none beats another */
     const ts_schedule_options *options;
 } ts_tune_result;
 
-/* Adds a run of one design, and gives that design's number. */
-ts_status ts_store_add_tune(ts_store *store, const ts_tune_result *result, int64_t *design, ts_error *err);
+/* Adds a run with a design for each schedule. Their numbers follow on from *first_design. */
+ts_status ts_store_add_tune(ts_store *store, const ts_tune_result *result, int64_t *first_design,
+                            ts_error *err);
 
 #endif

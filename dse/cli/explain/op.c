@@ -16,6 +16,16 @@ static const struct {
     {"barriers", "one for each tile, and one more"},
 };
 
+static void print_gap(const json_t *op) {
+    ts_short_text gap = ts_share_text(ts_number_at(op, "gap"));
+    if (json_is_null(ts_member(op, "gap")))
+        puts("none proved for this objective");
+    else if (strcmp(ts_text_at(ts_member(op, "what_if"), "objective"), "both") == 0)
+        printf("%s: no mapping in the mapspace beats it by more in both time and energy\n", gap.text);
+    else
+        printf("%s: no mapping in the mapspace beats it by more\n", gap.text);
+}
+
 static void print_heading(const json_t *overview, const json_t *op) {
     const json_t *workloads = ts_member(overview, "workloads");
     const json_t *fused = ts_member(op, "fused");
@@ -35,13 +45,8 @@ static void print_heading(const json_t *overview, const json_t *op) {
            ts_share_text(ts_number_at(op, "share")).text);
     printf("  energy    %s\n", ts_quantity_at(op, "energy_j", TS_UNIT_JOULES).text);
     ts_print_text("  limit     %s", ts_limit_text(op).text);
-    if (json_is_null(ts_member(op, "gap")))
-        puts("\n  gap       none proved for this objective");
-    else if (ts_number_at(op, "gap") == 0)
-        puts("\n  gap       0%: proved to be the best in the mapspace");
-    else
-        printf("\n  gap       proved to be within %s of the best in the mapspace\n",
-               ts_share_text(ts_number_at(op, "gap")).text);
+    printf("\n  gap       ");
+    print_gap(op);
 }
 
 static ts_status print_operands(const json_t *operands, ts_error *err) {

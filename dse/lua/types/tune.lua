@@ -30,7 +30,7 @@ local ts = {}
 ---@field [string] ts.LevelPin By level.
 
 ---@class ts.TuneOptions
----@field objective? "latency"|"energy"|"edp"|string
+---@field objective? "latency"|"energy"|"edp"|"pareto"|string
 ---@field effort? "quick"|"normal"|"high"|"exact"
 ---@field without? ts.Technique|ts.Technique[]
 ---@field constraints? ts.Constraints
@@ -122,8 +122,10 @@ local ts = {}
 ---@field dram_bytes integer
 ---@field macs integer
 ---@field segments ts.Segment[]
+---@field front? ts.Schedule[] For the objective "pareto": the trade-offs, fastest first.
+---@field front_gap? number What was proved of the front of a graph that has one segment.
 
----The best schedule of a graph on a chip.
+---The best schedule of a graph on a chip. For "pareto", that with the least product, and the front.
 ---@param graph ts.Graph
 ---@param chip ts.Chip|function
 ---@param options? ts.TuneOptions

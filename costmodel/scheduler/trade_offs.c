@@ -1,0 +1,227 @@
+#include "costmodel/scheduler/trade_offs.h"
+
+#include "costmodel/mapper/mapper.h"
+#include "costmodel/scheduler/curve.h"
+
+#include <string.h>
+
+enum {
+    MAX_SEEDS = TS_MAX_SCHEDULES + 1,
+    MAX_PARTIAL_SUMS = 256, /* carried from one op to the next */
+};
+
+/* One op's mappings under one placement. A point's `first` is its place in `mappings`. */
+typedef struct op_front {
+    struct op_front *next; /* for the same problem */
+    const ts_pins *pins;
+    const ts_placement *placement;
+    ts_priced *mappings;
+    ts_curve curve;
+    double gap;
+} op_front;
+
+/* The ways to run the graph under one seed's homes. */
+typedef struct {
+    const ts_schedule *seed;
+    const op_front **fronts; /* for each stage */
+    ts_curve *choices;       /* for each stage: its front with the seed's own mapping, whose `first` is -1 */
+    ts_curve *sums;          /* of the stages before each, and last of all */
+} family;
+
+typedef struct {
+    const ts_chip *chip;
+    const ts_stages *stages;
+    const ts_pins *const *pins;
+    const ts_schedule_options *options;
+    ts_arena *arena, scratch;
+    ts_mapper *mapper;
+    op_front **known; /* for each shape */
+    int family_count;
+    family families[MAX_SEEDS];
+} trader;
+
+/* A front found with more room holds with less, if all of it still fits. */
+static bool serves(const ts_chip *chip, const op_front *front, const ts_placement *placement) {
+    if (memcmp(front->placement->homes, placement->homes, sizeof placement->homes) != 0)
+        return false;
+    for (int level = 0; level < chip->level_count; level++) {
+        if (front->placement->reserved[level] > placement->reserved[level])
+            return false;
+        for (int i = 0; i < front->curve.count; i++) {
+            int64_t held = front->mappings[i].cost.held[level];
+            if (held > 0 && ts_bytes_short(chip, placement, level, held) > 0)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* The front stays empty if the search finds nothing. */
+static ts_status map_front(trader *t, const ts_problem *problem, op_front *front, ts_error *err) {
+    const ts_map_request request = {.chip = t->chip,
+                                    .problem = problem,
+                                    .placement = front->placement,
+                                    .pins = front->pins,
+                                    .constraints = t->options->constraints,
+                                    .objective = TS_MIN_BOTH,
+                                    .enough_gap = t->options->enough_gap,
+                                    .effort = t->options->effort,
+                                    .sibling_count = t->stages->shape_count - 1,
+                                    .cancel = t->options->cancel};
+    ts_map_result result;
+    ts_status status = ts_map(t->mapper, &request, &result, err);
+    if (status != TS_OK)
+        return status == TS_EINFEASIBLE ? TS_OK : status;
+    int count = result.front_count;
+    front->mappings = TS_NEW(&t->scratch, ts_priced, count);
+    front->curve = (ts_curve){count, TS_NEW(&t->scratch, ts_curve_point, count)};
+    front->gap = result.gap;
+    if (!front->mappings || !front->curve.points)
+        return TS_NO_MEMORY(err);
+    for (int i = 0; i < count; i++) {
+        ts_priced *own = &front->mappings[i];
+        *own = result.front[i];
+        own->mapping.steps =
+            ts_arena_copy(t->arena, own->mapping.steps, (size_t)own->mapping.step_count, sizeof(ts_step));
+        if (!own->mapping.steps)
+            return TS_NO_MEMORY(err);
+        front->curve.points[i] = (ts_curve_point){own->cost.cycles, own->cost.energy_j, .first = i};
+    }
+    return TS_OK;
+}
+
+static ts_status find_front(trader *t, const ts_segment *segment, const ts_pins *pins, const op_front **out,
+                            ts_error *err) {
+    op_front **known = &t->known[segment->stage->shape];
+    for (*out = *known; *out; *out = (*out)->next)
+        if ((*out)->pins == pins && serves(t->chip, *out, &segment->placement))
+            return TS_OK;
+    op_front *front = TS_NEW(&t->scratch, op_front, 1);
+    if (!front)
+        return TS_NO_MEMORY(err);
+    *front = (op_front){.next = *known, .pins = pins, .placement = &segment->placement, .gap = -1};
+    *out = *known = front;
+    return map_front(t, segment->stage->problem, front, err);
+}
+
+static ts_status list_choices(trader *t, family *f, ts_error *err) {
+    for (int s = 0; s < t->stages->stage_count; s++) {
+        const ts_segment *segment = &f->seed->segments[s];
+        ts_curve_point own = {segment->cost.cycles, segment->cost.energy_j, .first = -1};
+        TS_TRY(find_front(t, segment, t->pins ? t->pins[s] : NULL, &f->fronts[s], err));
+        ts_curve_point *points = TS_NEW(&t->scratch, ts_curve_point, f->fronts[s]->curve.count + 1);
+        if (!points)
+            return TS_NO_MEMORY(err);
+        f->choices[s] = ts_curve_merge(f->fronts[s]->curve, (ts_curve){1, &own}, points);
+    }
+    return TS_OK;
+}
+
+static ts_status add_up(trader *t, family *f, ts_curve_point *work, ts_error *err) {
+    int count = t->stages->stage_count;
+    double j_per_cycle = 0;
+    TS_TRY(ts_curves_balance(f->choices, count, &j_per_cycle, err));
+    ts_curve sum = {1, work};
+    work[0] = (ts_curve_point){0};
+    for (int s = 0; s <= count; s++) {
+        if (s < count)
+            ts_curve_thin(&sum, MAX_PARTIAL_SUMS, j_per_cycle);
+        f->sums[s] =
+            (ts_curve){sum.count, ts_arena_copy(&t->scratch, sum.points, (size_t)sum.count, sizeof *work)};
+        if (!f->sums[s].points)
+            return TS_NO_MEMORY(err);
+        if (t->options->cancel && atomic_load(t->options->cancel))
+            return TS_FAIL(err, TS_ECANCELLED, "interrupted");
+        if (s < count)
+            sum = ts_curve_sum(f->sums[s], f->choices[s], work);
+    }
+    return TS_OK;
+}
+
+/* Merges the family's totals into `all`, where a point's `first` is a family and `second` one of its sums. */
+static ts_status add_family(trader *t, const ts_schedule *seed, ts_curve_point *work, ts_curve *all,
+                            ts_error *err) {
+    int count = t->stages->stage_count;
+    family *f = &t->families[t->family_count];
+    *f = (family){seed, TS_NEW(&t->scratch, const op_front *, count), TS_NEW(&t->scratch, ts_curve, count),
+                  TS_NEW(&t->scratch, ts_curve, count + 1)};
+    if (!f->fronts || !f->choices || !f->sums)
+        return TS_NO_MEMORY(err);
+    TS_TRY(list_choices(t, f, err));
+    TS_TRY(add_up(t, f, work, err));
+    ts_curve totals = {f->sums[count].count, work};
+    for (int i = 0; i < totals.count; i++) {
+        const ts_curve_point *sum = &f->sums[count].points[i];
+        work[i] = (ts_curve_point){sum->cycles, sum->energy_j, t->family_count, i};
+    }
+    ts_curve_point *points = TS_NEW(&t->scratch, ts_curve_point, all->count + totals.count);
+    if (!points)
+        return TS_NO_MEMORY(err);
+    *all = ts_curve_merge(*all, totals, points);
+    t->family_count++;
+    return TS_OK;
+}
+
+static ts_status trace_back(const trader *t, ts_curve_point total, ts_schedule *out, ts_error *err) {
+    const family *f = &t->families[total.first];
+    int count = t->stages->stage_count;
+    *out = (ts_schedule){.segment_count = count, .segments = TS_NEW(t->arena, ts_segment, count)};
+    if (!out->segments)
+        return TS_NO_MEMORY(err);
+    for (int s = count - 1, at = total.second; s >= 0; s--) {
+        const ts_curve_point *sum = &f->sums[s + 1].points[at];
+        int chosen = f->choices[s].points[sum->second].first;
+        ts_segment *segment = &out->segments[s];
+        *segment = f->seed->segments[s];
+        segment->gap = f->fronts[s]->gap;
+        if (chosen >= 0) {
+            segment->mapping = f->fronts[s]->mappings[chosen].mapping;
+            segment->cost = f->fronts[s]->mappings[chosen].cost;
+        }
+        at = sum->first;
+    }
+    return ts_schedule_total(t->chip, t->stages, out, err);
+}
+
+static ts_status trade(trader *t, const ts_schedule_set *both, const ts_schedule *product, ts_trade_offs *out,
+                       ts_error *err) {
+    ts_curve_point *work = TS_NEW(&t->scratch, ts_curve_point, 2 * MAX_PARTIAL_SUMS * (TS_MAX_FRONT + 1));
+    t->known = TS_NEW(&t->scratch, op_front *, t->stages->shape_count);
+    if (!work || !t->known)
+        return TS_NO_MEMORY(err);
+    ts_curve all = {0};
+    TS_TRY(add_family(t, product, work, &all, err));
+    for (int i = 0; i < both->count; i++)
+        TS_TRY(add_family(t, &both->schedules[i], work, &all, err));
+    if (t->stages->stage_count > 1) {
+        const ts_curve_point *least = &all.points[ts_curve_least_product(all)];
+        ts_curve_thin(&all, TS_MAX_GRAPH_TRADE_OFFS, least->energy_j / least->cycles);
+    }
+    *out = (ts_trade_offs){all.count, TS_NEW(t->arena, ts_schedule, all.count), ts_curve_least_product(all),
+                           t->stages->stage_count == 1 ? t->families[0].fronts[0]->gap : -1};
+    if (!out->schedules)
+        return TS_NO_MEMORY(err);
+    for (int i = 0; i < all.count; i++)
+        TS_TRY(trace_back(t, all.points[i], &out->schedules[i], err));
+    return TS_OK;
+}
+
+ts_status ts_trade_offs_find(const ts_chip *chip, const ts_stages *stages, const ts_pins *const *pins,
+                             const ts_schedule_options *options, ts_arena *arena, ts_trade_offs *out,
+                             ts_error *err) {
+    ts_schedule_set found;
+    TS_TRY(ts_schedule_stages(chip, stages, pins, options, arena, &found, err));
+    if (options->objective != TS_MIN_BOTH) {
+        *out = (ts_trade_offs){1, ts_arena_copy(arena, found.schedules, 1, sizeof(ts_schedule)), 0, -1};
+        return out->schedules ? TS_OK : TS_NO_MEMORY(err);
+    }
+    ts_schedule_options for_product = *options;
+    ts_schedule_set product;
+    for_product.objective = TS_MIN_EDP;
+    TS_TRY(ts_schedule_stages(chip, stages, pins, &for_product, arena, &product, err));
+    trader t = {chip, stages, pins, options, arena, .mapper = ts_mapper_new()};
+    ts_status status = t.mapper ? trade(&t, &found, product.schedules, out, err) : TS_NO_MEMORY(err);
+    ts_mapper_free(t.mapper);
+    ts_arena_free(&t.scratch);
+    return status;
+}
