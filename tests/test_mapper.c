@@ -474,6 +474,22 @@ static void so_it_does_under_constraints(void **state) {
     test_census_require(CASES / 150);
 }
 
+/* Rare problems that need a bound to allow for something: sums that start from zero in more copies, boxes
+ * that slide in tiles of two widths, and a bypass that skips gaps. */
+static void so_it_does_in_rare_cases(void **state) {
+    (void)state;
+    const test_limits plain = {.extent = 7, .points = 72, .levels = 5, .side = 3, .bytes = 64};
+    const test_limits windows = {.extent = 7, .points = 60, .levels = 5, .side = 2, .bytes = 32};
+    const test_limits constrained = {.extent = 8, .points = 96, .levels = 5, .side = 3, .bytes = 48};
+    draw_case(54446007, plain);
+    assert_true(c.chip.engines[0].lacks_accumulators && compare_case(20000));
+    draw_case(56564897, windows);
+    assert_true(c.chip.moves_boxes && compare_case(20000) && needs(TEST_SLIDES));
+    draw_case(61455979, constrained);
+    draw_constraints();
+    assert_true(c.chip.moves_boxes && compare_case(20000));
+}
+
 /* A fanout's networks grow together, since the mapspace depends on which is widest. */
 static void improve(ts_level *level) {
     ts_memory *memory = &level->memory;
@@ -528,6 +544,7 @@ int main(void) {
         cmocka_unit_test(so_it_does_with_several_memories),
         cmocka_unit_test(so_it_does_with_windows),
         cmocka_unit_test(so_it_does_under_constraints),
+        cmocka_unit_test(so_it_does_in_rare_cases),
         cmocka_unit_test(more_memory_or_bandwidth_is_never_slower),
     };
     mapper = ts_mapper_new();

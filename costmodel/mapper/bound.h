@@ -119,22 +119,43 @@ TS_INLINE ts_lanes boxes_reach(const ts_axis *axis, const ts_lanes *tiles, const
     return least;
 }
 
+/* The same when tiles slide along one side, over `runs`. From one tile to the next, each tile of the other
+ * side adds a step or its own box, whichever is less. That is concave in its size, so a chord lies below. */
+TS_INLINE ts_lanes sliding_boxes_reach(const double *steps, int side, ts_lanes (*tiles)[2],
+                                       const ts_lanes *extents, ts_lanes runs, ts_lanes largest_across) {
+    ts_lanes slope =
+        ts_smaller(ts_all(steps[!side]), (steps[side] - 1) / ts_larger(largest_across - 1, ts_all(1)));
+    ts_lanes least = ts_all(INFINITY);
+    runs = ts_smaller(runs, tiles[side][0]);
+    for (int corner = 0; corner < 4; corner++) {
+        ts_lanes along = tiles[side][corner / 2];
+        ts_lanes across = tiles[!side][corner % 2];
+        ts_lanes further = extents[!side] - across;
+        least = ts_smaller(least, (extents[side] - along) * steps[side] * across + along * across +
+                                      further * (runs * steps[!side] + (along - runs) * slope));
+    }
+    return least;
+}
+
 TS_INLINE reach boxed_reach(const ts_axis *axis, const leg_tiles *leg, const ts_lanes *copies,
                             const ts_lanes *extent, bool slides) {
     ts_lanes tiles[2][2] = {{ts_all(1), ts_all(1)}, {ts_all(1), ts_all(1)}};
-    ts_lanes runs[2][2];
     for (int side = 0; side < 1 + (axis->window >= 0); side++) {
         int d = side ? axis->window : axis->dim;
         tiles[side][0] = ts_smaller(tiles_over(&leg->dims[d], copies[d]), extent[d]);
-        tiles[side][1] = runs[side][1] = ts_smaller(copies[d] * leg->dims[d].most, extent[d]);
-        runs[side][0] = slides ? ts_smaller(tiles_over(&leg->runs[d], copies[d]), extent[d]) : tiles[side][0];
+        tiles[side][1] = ts_smaller(copies[d] * leg->dims[d].most, extent[d]);
     }
-    ts_lanes taps = axis->window < 0 ? ts_all(1) : extent[axis->window];
-    ts_lanes whole = boxes_reach(axis, tiles[0], tiles[1], extent[axis->dim], taps);
-    if (!slides)
-        return (reach){whole, whole};
-    return (reach){whole, ts_smaller(boxes_reach(axis, runs[0], tiles[1], extent[axis->dim], taps),
-                                     boxes_reach(axis, tiles[0], runs[1], extent[axis->dim], taps))};
+    ts_lanes extents[2] = {extent[axis->dim], axis->window < 0 ? ts_all(1) : extent[axis->window]};
+    ts_lanes whole = boxes_reach(axis, tiles[0], tiles[1], extents[0], extents[1]);
+    ts_lanes slid = whole;
+    const double steps[2] = {(double)axis->stride, (double)axis->dilation};
+    const int dims[2] = {axis->dim, axis->window};
+    for (int side = 0; side < 2 && slides; side++) {
+        ts_lanes runs = tiles_over(&leg->runs[dims[side]], copies[dims[side]]);
+        slid = ts_smaller(
+            slid, sliding_boxes_reach(steps, side, tiles, extents, runs, leg->dims[dims[!side]].largest));
+    }
+    return (reach){whole, slid};
 }
 
 /* A tile that slides over a run loads at least what one tile as long as the run would. */
@@ -267,6 +288,9 @@ TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles 
     leg->tiles = ts_all(1);
     TS_FOR_EACH(d, b->problem->live & ~spec->ignored) {
         leg->dims[d] = tile_dim(b, depth, first_row, TS_ROW_MOST, d);
+        /* If the memory is passed by, the boxes are those below it, which may skip more gaps. */
+        if (b->target->chip->moves_boxes && ts_has(spec->dims & ~spec->plain, d))
+            leg->dims[d].most = ts_if(keep.maybe, depth->extent[d], leg->dims[d].most);
         if (ts_has(slides, d))
             leg->runs[d] = tile_dim(b, depth, first_row, TS_ROW_SPAN, d);
         leg->all[d] = depth->above[d];
@@ -321,6 +345,16 @@ TS_INLINE ts_lanes reread_blocks(const bounder *b, ts_dim_set dims, const ts_lan
     return full * blocks[0] + ts_positive(active - full) * blocks[1];
 }
 
+/* An engine without accumulators reads its sums back for each block of the reduction, but a later split may
+ * give blocks to copies of their own, which start from zero. */
+TS_INLINE void allow_for_open_splits(const bounder *b, ts_flow *output) {
+    ts_fold rereads = b->target->work.rereads[TS_OUTPUT];
+    if (rereads.block == INT64_MAX || !(rereads.dims & b->batch->unsplit))
+        return;
+    output->all.fresh *= b->depths[b->batch->fanout_count].spare;
+    output->busiest.fresh *= b->depths[b->batch->fanout_count].spare;
+}
+
 /* The engine's own reads and writes, up to the feed. Returns the feed's stop, or -1 if it is the home. */
 TS_INLINE int engine_flows(const bounder *b, int operand, leg_tiles *leg, ts_route *route) {
     const ts_path *path = &b->target->paths[operand];
@@ -352,11 +386,8 @@ TS_INLINE int engine_flows(const bounder *b, int operand, leg_tiles *leg, ts_rou
             busiest.sweep /= depth->spare;
         ts_lanes share = operand == TS_OUTPUT ? share_of(b, operand, depth) : ts_all(1);
         route->flows[s] = ts_flow_of(b->target, operand, all, busiest, share, ts_all(1));
-        /* A later split may give each block of the reduction a copy of its own, which starts from zero. */
-        if (may_shrink) {
-            route->flows[s].all.fresh = route->flows[s].all.words;
-            route->flows[s].busiest.fresh = route->flows[s].busiest.words;
-        }
+        if (operand == TS_OUTPUT)
+            allow_for_open_splits(b, &route->flows[s]);
         if (s == 0 || !path->stops[s - 1].is_fanout)
             return s - 1;
         cross_fanout(b, operand, &path->stops[s - 1], leg);
@@ -421,6 +452,8 @@ TS_INLINE void bound_route(const bounder *b, int operand, ts_route *route) {
             route->keeps[s] = start_leg(b, operand, stop->level, leg);
         }
         route->flows[s] = leg_flow(b, operand, leg, depth);
+        if (operand == TS_OUTPUT && !stop->is_fanout && stop->level == path->feed)
+            allow_for_open_splits(b, &route->flows[s]);
         if (stop->is_fanout || stop->level == path->feed)
             continue;
         ts_lanes starts = route->keeps[s].kept + route->keeps[s].maybe;
