@@ -375,6 +375,11 @@ static void two_designs_show_what_differs(void **state) {
     assert_int_equal(json_array_size(at(json, "ops")), 2);
     assert_true(json_is_null(at(json, "ops.0.second")) && json_is_null(at(json, "ops.1.first")));
     assert_contains(TILESCOUT("explain", db, "1", "3").out, "The time of 2 ops differs");
+    TILESCOUT("tune", CUBE, "--chip", "m100", "--db", db);
+    text = TILESCOUT("explain", db, "1", "4").out;
+    assert_contains(text, "hbsm.type");
+    assert_contains(text, "dram.size_bytes");
+    assert_null(strstr(text, "hbsm.banks"));
     json_decref(json);
 }
 

@@ -33,6 +33,27 @@ static bool is_consequence(const char *name) {
     return false;
 }
 
+static bool is_one_sided(const json_t *row) {
+    return !json_object_get(row, SIDES[0]) || !json_object_get(row, SIDES[1]);
+}
+
+/* A part that only one chip has is shown by its type alone. */
+static bool is_of_lone_part(const json_t *rows, const json_t *row) {
+    for (size_t i = 0; i < json_array_size(rows) && is_one_sided(row); i++) {
+        const json_t *other = json_array_get(rows, i);
+        const char *name = ts_text_at(other, "name");
+        if (other != row && is_one_sided(other) && ends_with(name, ".type") &&
+            strncmp(ts_text_at(row, "name"), name, strlen(name) - strlen("type")) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_minor(const json_t *rows, size_t i) {
+    const json_t *row = json_array_get(rows, i);
+    return is_consequence(ts_text_at(row, "name")) || is_of_lone_part(rows, row);
+}
+
 static void add_value(ts_table *table, const json_t *row, const char *side) {
     const char *name = ts_text_at(row, "name");
     const json_t *value = json_object_get(row, side);
@@ -61,12 +82,12 @@ static void add_heading(ts_table *table, const json_t *difference, const char *l
         ts_table_cell(table, "design %.0f", ts_number_at(ts_member(difference, SIDES[side]), "design"));
 }
 
-static ts_status print_changes(const json_t *difference, const char *key, const char *label,
-                               bool hides_consequences, ts_error *err) {
+static ts_status print_changes(const json_t *difference, const char *key, const char *label, bool hides_minor,
+                               ts_error *err) {
     const json_t *rows = ts_member(difference, key);
     size_t hidden = 0;
     for (size_t i = 0; i < json_array_size(rows); i++)
-        hidden += hides_consequences && is_consequence(ts_text_at(json_array_get(rows, i), "name"));
+        hidden += hides_minor && is_minor(rows, i);
     if (hidden == json_array_size(rows))
         hidden = 0;
     if (json_array_size(rows) == 0)
@@ -76,7 +97,7 @@ static ts_status print_changes(const json_t *difference, const char *key, const 
     add_heading(&table, difference, label);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        if (hidden && is_consequence(ts_text_at(row, "name")))
+        if (hidden && is_minor(rows, i))
             continue;
         ts_table_cell(&table, "%s", ts_text_at(row, "name"));
         add_value(&table, row, SIDES[0]);
@@ -84,7 +105,7 @@ static ts_status print_changes(const json_t *difference, const char *key, const 
     }
     TS_TRY(ts_table_print(&table, err));
     if (hidden)
-        printf("  and %zu of area, energy, distance and the like, which --json lists\n", hidden);
+        printf("  and %zu more, such as areas and energies, which --json lists\n", hidden);
     return TS_OK;
 }
 
