@@ -113,6 +113,25 @@ check.test("a window slides over a million rows and columns", function()
   check.equal(input_words(3, { pad = 1 }, 2), 7 * 3 - 2 * 2) -- but here they share two rows of the middle column
 end)
 
+check.test("a slide through a billion copies is refused, not counted for minutes", function()
+  local graph = ts.graph("conv", function(g)
+    return g:conv(g:input("x", { 1, 1, 1, 1 << 32 }, "int8"), g:weight("w", { 1, 1, 1, 3 }, "int8"))
+  end)
+  local chip = ts.chip {
+    name = "vast", clock = "1 GHz", ts.memory { name = "dram", size = "1 TiB", bandwidth = "16 B/cycle" },
+    ts.fanout { name = "rack", count = 1 << 15 }, ts.fanout { name = "noc", count = 1 << 15 },
+    ts.memory { name = "sram", size = "1 KiB" }, ts.matrix { name = "mac", shape = { m = 1 } },
+  }
+  check.fails(function()
+    ts.evaluate(graph, chip, { nest = {
+      { loop = "q", tile = 1 << 30 },
+      { split = "q", fanout = "rack", ways = 1 << 15 }, { split = "q", fanout = "noc", ways = 1 << 15 },
+      { keep = "input", memory = "sram", held_across = 1 },
+      { keep = "weight", memory = "sram" }, { keep = "output", memory = "sram" },
+    } })
+  end, "slides through too many copies")
+end)
+
 check.test("a chip that moves gaps loads whole boxes", function()
   check.equal(input_words(9, { dilation = 2 }, 0), 25 * 3 * 3)
   check.equal(input_words(9, { dilation = 2 }, 1), 25 * 3 * 3) -- odd and even columns take turns

@@ -253,7 +253,7 @@ static test_mapspace mapspace(void) {
 }
 
 /* False if the case has too many mappings to list, or too few to be worth it. */
-static bool compare_case(int64_t most_mappings) {
+static bool compare_case(int most_mappings) {
     test_mapspace space = mapspace();
     int64_t count = test_count_mapspace(&space, most_mappings);
     if (count < FEWEST_MAPPINGS || count > most_mappings)

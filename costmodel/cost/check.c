@@ -81,11 +81,6 @@ static ts_status check_held(const ts_problem *problem, const ts_mapping *mapping
     if (step->held_across > loops_between(mapping, 0, at))
         return TS_FAIL(err, TS_EINPUT, "the %s is held across %d loops, but has only %d above it", name,
                        step->held_across, loops_between(mapping, 0, at));
-    int64_t copies = ts_slide_copies(problem, mapping, ts_mapping_held_from(mapping, at), at);
-    if (copies > TS_MAX_SLIDING_COPIES)
-        return TS_FAIL(err, TS_EINPUT,
-                       "the %s slides along loops whose tiles go to %" PRId64 " copies; the limit is %d",
-                       name, copies, TS_MAX_SLIDING_COPIES);
     return TS_OK;
 }
 

@@ -108,10 +108,8 @@ static exact_traffic count_traffic(counter *c, uint32_t all_of, uint32_t merged,
         clipped |= (uint32_t)(c->touched[w] < positions) << w;
         traffic.sweep *= ts_min(positions, c->touched[w]);
     }
-    if (c->slides) {
+    if (c->slides)
         traffic.saved = ts_slide_saved_words(c->slide, all_of, merged, clipped) * c->rounds;
-        c->too_ragged |= c->slide->too_ragged;
-    }
     traffic.passes =
         c->rounds * (c->is_engine ? ts_tiles_blocks(rereads, tiles) : tile_count(rereads.dims, tiles));
     *share = 1;
@@ -298,6 +296,8 @@ ts_status ts_price(const ts_target *target, const ts_mapping *mapping, ts_cost *
                    ts_error *err) {
     const ts_chip *chip = target->chip;
     ts_slide slide;
+    slide.too_ragged = false;
+    slide.moves = 0;
     counter c = {.target = target, .mapping = mapping, .slide = &slide};
     ts_ledger ledger;
     ts_route route;
@@ -312,7 +312,10 @@ ts_status ts_price(const ts_target *target, const ts_mapping *mapping, ts_cost *
     }
     ts_engine_load engine = count_engine(&c);
     ts_outcome outcome = ts_ledger_settle(target, &ledger, engine);
-    if (c.too_ragged)
+    if (slide.moves > TS_MAX_SLIDE_MOVES)
+        return TS_FAIL(err, TS_ERANGE,
+                       "a tile slides through too many copies, or too much padding, to be counted");
+    if (c.too_ragged || slide.too_ragged)
         return TS_FAIL(err, TS_ERANGE, "the nest cuts a dimension into tiles of more than %d sizes",
                        TS_MAX_SIZES);
 

@@ -24,7 +24,8 @@ typedef struct {
     strand strands[2];
 } crossing;
 
-static void find_strand(const crossing *x, int dim, strand *out) {
+static void find_strand(crossing *x, int side, int dim) {
+    strand *out = &x->strands[side];
     const ts_step *steps = x->slide->steps;
     int at = dim < 0 ? x->slide->keep : x->loop;
     while (at < x->slide->keep && !(steps[at].kind == TS_STEP_LOOP && steps[at].dim == dim))
@@ -95,6 +96,10 @@ static int64_t measure_copies(const crossing *x, ts_patch patch) {
     int64_t sum = 0;
     ts_patch before;
     ts_patch after;
+    /* No product of ways passes the chip's count of instances. */
+    x->slide->moves += copy_count(x, &s[0]) * copy_count(x, &s[1]);
+    if (x->slide->moves > TS_MAX_SLIDE_MOVES)
+        return 0;
     for (int64_t i = copy_count(x, &s[0]) - 1; i >= 0; i--) {
         if (!find_move(x, &s[0], patch.spans[0], i, &before.spans[0], &after.spans[0]))
             continue;
@@ -170,7 +175,7 @@ static int64_t measure_edges(const crossing *x, int at, ts_patch patch) {
     int64_t ends[2] = {0, made.times + made.rest_times - 1 - (at == x->loop)};
     int64_t sum = 0;
     for (int end = 0; end < 2; end++) {
-        while (ends[0] <= ends[1]) {
+        while (ends[0] <= ends[1] && x->slide->moves <= TS_MAX_SLIDE_MOVES) {
             *span = ts_cut_tile(made, start, ends[end]);
             if (at == x->loop)
                 span->size += ts_cut_tile(made, start, ends[end] + 1).size;
@@ -192,8 +197,8 @@ static int64_t measure_axis(ts_slide *slide, const ts_window_axis *window, int l
     x.loop = loop;
     x.all_of = all_of;
     x.what = what;
-    find_strand(&x, window->axis.dim, &x.strands[0]);
-    find_strand(&x, window->axis.window, &x.strands[1]);
+    find_strand(&x, 0, window->axis.dim);
+    find_strand(&x, 1, window->axis.window);
     return what == SHARED_PADDING ? measure_edges(&x, 0, ts_whole_patch(slide->problem, window))
                                   : measure_all(&x);
 }
@@ -241,26 +246,6 @@ int ts_slide_end(const ts_problem *problem, const ts_mapping *mapping, int held_
     return held_from;
 }
 
-int64_t ts_slide_copies(const ts_problem *problem, const ts_mapping *mapping, int from, int keep) {
-    const ts_operand *operand = &problem->operands[mapping->steps[keep].operand];
-    int64_t ways[TS_MAX_DIMS];
-    ts_dim_set looped = 0;
-    int64_t most = 1;
-    for (int d = 0; d < TS_MAX_DIMS; d++)
-        ways[d] = 1;
-    /* No product passes the chip's count of instances. */
-    for (const ts_step *step = mapping->steps + from; step < mapping->steps + keep; step++) {
-        if (step->kind == TS_STEP_LOOP)
-            looped |= 1U << step->dim;
-        else if (step->kind == TS_STEP_SPLIT && ts_has(looped & operand->dims, step->dim))
-            most = ts_max(most, ways[step->dim] *= step->size);
-    }
-    for (const ts_window_axis *w = operand->windows; w < operand->windows + operand->window_count; w++)
-        if (w->axis.window >= 0)
-            most = ts_max(most, ways[w->axis.dim] * ways[w->axis.window]);
-    return most;
-}
-
 void ts_slide_start(ts_slide *slide, const ts_problem *problem, const ts_mapping *mapping, int from, int to,
                     int keep) {
     slide->problem = problem;
@@ -269,7 +254,6 @@ void ts_slide_start(ts_slide *slide, const ts_problem *problem, const ts_mapping
     slide->keep = keep;
     slide->from = from;
     slide->to = to;
-    slide->too_ragged = false;
     for (int loop = from; loop < to; loop++) {
         for (int w = 0; w < slide->operand->window_count && can_advance(slide, loop); w++) {
             const ts_window_axis *window = &slide->operand->windows[w];

@@ -4,8 +4,8 @@
 
 #include "costmodel/cost/cuts.h"
 
-/* The copies that a sliding loop's tiles are dealt to, along one axis, are visited one by one. */
-enum { TS_MAX_SLIDING_COPIES = 1 << 20 };
+/* Moves are visited one by one at the padding, and in each copy that shares out a sliding loop's tile. */
+enum { TS_MAX_SLIDE_MOVES = 1 << 25 };
 
 typedef struct {
     const ts_problem *problem;
@@ -14,6 +14,7 @@ typedef struct {
     int keep;
     int from, to;    /* the steps whose loops it slides along; those from `to` on leave its tile alone */
     bool too_ragged; /* as for ts_tiles_of */
+    int64_t moves;   /* visited so far; past the limit, no result is of any use */
     /* For each of those loops and each window: the shared positions inside the tensor, over all copies. */
     int64_t inside[TS_MAX_STEPS][TS_MAX_RANK];
 } ts_slide;
@@ -21,9 +22,7 @@ typedef struct {
 /* One past the innermost loop from step `held_from` on that moves the keep's tile; `held_from` if none. */
 int ts_slide_end(const ts_problem *problem, const ts_mapping *mapping, int held_from, int keep);
 
-/* The most copies that splits between step `from` and the keep deal one axis of its tiles to. */
-int64_t ts_slide_copies(const ts_problem *problem, const ts_mapping *mapping, int from, int keep);
-
+/* Leaves `too_ragged` and `moves` as they are, so that they cover all the keeps of a nest. */
 void ts_slide_start(ts_slide *slide, const ts_problem *problem, const ts_mapping *mapping, int from, int to,
                     int keep);
 

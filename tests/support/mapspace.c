@@ -33,7 +33,7 @@ typedef struct {
 } lister;
 
 static bool is_memory(const lister *l, int level) {
-    return l->target.chip->levels[level].kind == TS_LEVEL_MEMORY;
+    return l->space->c->chip.levels[level].kind == TS_LEVEL_MEMORY;
 }
 
 static int64_t chunk_above(const lister *l, int slot, int dim) {
@@ -333,7 +333,7 @@ static int64_t ways_of(const lister *l, int level, ts_dim_set dims) {
 }
 
 static bool fits_axes(const lister *l, int level) {
-    const ts_fanout *fanout = &l->target.chip->levels[level].fanout;
+    const ts_fanout *fanout = &l->space->c->chip.levels[level].fanout;
     ts_dim_set on_columns = l->space->pins ? l->space->pins->levels[level].on_columns : 0;
     ts_dim_set on_rows = l->space->pins ? l->space->pins->levels[level].on_rows : 0;
     ts_dim_set unbound = l->space->constraints.on_axes ? l->problem->live & ~on_columns & ~on_rows : 0;
@@ -356,7 +356,7 @@ static void list_splits(lister *l, int level, int dim, int64_t used) {
             list_splits(l, level + 1, 0, 1);
         return;
     }
-    const ts_fanout *fanout = &l->target.chip->levels[level].fanout;
+    const ts_fanout *fanout = &l->space->c->chip.levels[level].fanout;
     int64_t copies = is_memory(l, level) ? 1 : (int64_t)fanout->columns * fanout->rows;
     int64_t extent = l->shares[dim];
     for (int64_t ways = 1; ways <= extent && ways * used <= copies && l->count <= l->limit; ways++) {
