@@ -71,13 +71,15 @@ def rates(report: Report, scratch: Path) -> None:
     if not PROGRAM.exists():
         report.target(False, f"there is no {PROGRAM}; `make bench ONLY=pricing` builds it")
         return
-    slowness = peers.slowness()
-    timeloop = TIMELOOP_PER_CPU_S / slowness
+    before = peers.slowness()
     ours = measure_case(report, scratch, "GEMM", GEMM, [DRAM, GLB, RF])
+    # Other work on the machine slows the yardstick far more than the kernels, which would flatter them.
+    slowness = min(before, peers.slowness())
+    unscaled = ours["per_cpu_s"] / TIMELOOP_PER_CPU_S
     report.target(
-        ours["wrong"] == 0 and ours["per_cpu_s"] >= SPEEDUP * timeloop,
-        f"  {ours['name']} prices {ours['per_cpu_s'] / timeloop:,.0f} times Timeloop's {timeloop:,.0f} "
-        f"a second ({TIMELOOP_PER_CPU_S:,} over a yardstick's {slowness:.2f}); the limit is {SPEEDUP}",
+        ours["wrong"] == 0 and unscaled * slowness >= SPEEDUP,
+        f"  {ours['name']} prices {unscaled * slowness:,.0f} times as fast as Timeloop, by a yardstick's "
+        f"{slowness:.2f} ({unscaled:,.0f} times without it); the limit is {SPEEDUP}",
     )
     measure_case(report, scratch, "convolution", CONV, [DRAM, GLB, RF])
     measure_case(report, scratch, "GEMM with a fanout", GEMM, [DRAM, GLB, fanout("array", 14, 12), RF])
