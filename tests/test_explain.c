@@ -291,7 +291,7 @@ static const char *run_of_two_workloads(void) {
         "  local h = g:relu(g:matmul(x, g:weight('w', { 64, 96 }, 'int8'), { name = 'up' }), { name = 'act' "
         "})\n"
         "  return g:matmul(h, g:weight('v\\27', { 96, 32 }, 'int8'), { name = 'down\\27[2J' }) end) end\n"
-        "ts.explore { name = 'two', space = { l1 = { 8192, 65536, 4194304 } }, prune = false,\n"
+        "ts.explore { name = 'two', space = { l1 = { 8192, 4194304, 8388608 } }, prune = false,\n"
         "  chip = function(p) return require('support.chips').edge { l1 = p.l1, count = { 2, 1 } } end,\n"
         "  workloads = { mlp(16), { mlp(48), weight = 3 } }, minimize = { 'latency', 'energy', 'area' } }\n");
     if (!test_exists(db))

@@ -4,8 +4,9 @@
 #include "costmodel/cost/check.h"
 #include "costmodel/cost/price.h"
 #include "costmodel/mapper/bindings.h"
+#include "costmodel/mapper/chain.h"
 #include "costmodel/mapper/nest.h"
-#include "costmodel/mapper/tree.h"
+#include "costmodel/mapper/slides.h"
 #include "tests/support/cases.h"
 #include "tests/support/census.h"
 #include "tests/support/test.h"
@@ -14,14 +15,15 @@
 #include <string.h>
 
 #ifndef CASES
-#define CASES 16000
+#define CASES 12000
 #endif
 
 static test_case c;
 static ts_target target;
 static ts_layout layout;
-static ts_tree tree;
-static ts_write writes[TS_LANES][TS_MAX_WRITES];
+static ts_splits splits;
+static ts_node node;
+static int innermost_extras; /* rare: such a keep pays fewer set-ups than the engine has tiles */
 
 /* The highest of each bound along a path. */
 typedef struct {
@@ -56,39 +58,62 @@ static void raise_peaks(peaks *path, int lane) {
         path->held[level] = fmax(path->held[level], batch->held[level][lane]);
 }
 
-/* Bounds up to eight choices side by side, and moves to one whose range of tiles is not empty, if any. */
-static bool step_down(ts_cursor *cursor, ts_question question, peaks *path) {
-    ts_choice all[TS_MAX_CHOICES];
-    int count = ts_tree_choices(&tree, cursor, &question, all);
+static void choose_splits(peaks *path) {
+    for (int at = 0; at < splits.count; at++) {
+        int32_t most = ts_splits_next(&splits, at, INT32_MAX);
+        ts_splits_choose(&splits, at,
+                         test_one_in(&c, 2) ? 1 : ts_splits_next(&splits, at, test_draw(&c, 1, most)));
+        for (int lane = 0; lane < TS_LANES; lane++)
+            ts_splits_load(&splits, at + 1, lane);
+        bound_with_every_kernel(1);
+        raise_peaks(path, 0);
+    }
+}
+
+/* Adds a keep or halves a range. False if that leaves no plan. */
+static bool make_child(ts_node *child, const ts_variable *variables, int variable_count) {
+    ts_node_copy(child, &node);
+    if (!node.is_closed && (variable_count == 0 || test_one_in(&c, 4))) {
+        ts_link links[TS_MAX_LINKS];
+        int count = ts_chain_links(&splits, &node, links);
+        return count > 0 && ts_chain_extend(&splits, child, links[test_draw(&c, 0, count - 1)]);
+    }
+    ts_variable variable = variables[test_draw(&c, 0, variable_count - 1)];
+    ts_size_range halves[2];
+    ts_node_halves(&splits, &node, variable, halves);
+    return ts_node_narrow(&splits, child, variable, halves[test_draw(&c, 0, 1)]);
+}
+
+/* Bounds some children side by side, and moves to the last whose range of tiles is not empty, if any. */
+static bool step_down(const ts_variable *variables, int variable_count, peaks *path) {
+    static ts_node children[TS_LANES];
+    int count = 0;
+    for (int tried = 0; tried < TS_LANES; tried++) {
+        if (!make_child(&children[count], variables, variable_count))
+            continue;
+        ts_node_load(&splits, &children[count], count, TS_EVERYTHING);
+        count++;
+    }
+    bound_with_every_kernel(count);
+    while (count > 0 && isinf(layout.batch.cycles[count - 1]))
+        count--;
     if (count == 0)
         return false;
-    const ts_choice *choices = all + test_draw(&c, 0, ts_max(0, count - TS_LANES));
-    int write_counts[TS_LANES];
-    count = (int)ts_min(count, TS_LANES);
-    for (int lane = 0; lane < count; lane++)
-        write_counts[lane] = ts_tree_writes(&tree, cursor, question, choices[lane], writes[lane]);
-    static double before[TS_MAX_ROWS];
-    for (int lane = 0; lane < count; lane++)
-        for (const ts_write *write = writes[lane]; write < writes[lane] + write_counts[lane]; write++)
-            before[write->row] = layout.batch.rows[write->row][0];
-    for (int lane = 0; lane < count; lane++)
-        for (const ts_write *write = writes[lane]; write < writes[lane] + write_counts[lane]; write++)
-            layout.batch.rows[write->row][lane] = write->value;
-    layout.batch.unsplit = ts_tree_unsplit(&tree, cursor->splits + (question.kind == TS_CHOOSE_WAYS));
-    bound_with_every_kernel(count);
-    for (int lane = 0; lane < count; lane++)
-        for (const ts_write *write = writes[lane]; write < writes[lane] + write_counts[lane]; write++)
-            ts_fill_row(&layout.batch, write->row, before[write->row]);
-
-    int lane = (int)test_draw(&c, 0, count - 1);
-    for (int tried = 1; isinf(layout.batch.cycles[lane]); tried++, lane = (lane + 1) % count)
-        if (tried == count)
-            return false;
-    raise_peaks(path, lane);
-    for (const ts_write *write = writes[lane]; write < writes[lane] + write_counts[lane]; write++)
-        ts_fill_row(&layout.batch, write->row, write->value);
-    *cursor = ts_tree_descend(&tree, *cursor, question, choices[lane]);
+    raise_peaks(path, count - 1);
+    ts_node_copy(&node, &children[count - 1]);
     return true;
+}
+
+static bool reach_leaf(peaks *path) {
+    ts_node_open(&splits, &node);
+    for (;;) {
+        ts_variable variables[TS_MAX_VARIABLES];
+        int count = ts_node_variables(&splits, &node, variables);
+        if (count == 0 && node.is_closed)
+            return true;
+        if (!step_down(variables, count, path))
+            return false;
+    }
 }
 
 static void require_below(const char *what, double bound, double price, const ts_mapping *mapping) {
@@ -103,7 +128,7 @@ static void check_leaf(const peaks *path) {
     ts_mapping mapping = {.steps = steps};
     ts_cost cost;
     ts_error err;
-    assert_true(ts_nest_write(&layout, &tree.plan, &mapping));
+    assert_true(ts_nest_write(&layout, &splits.plan, &mapping));
     assert_ok(ts_mapping_check(&target, &mapping, &err), &err);
     assert_ok(ts_price(&target, &mapping, &cost, NULL, &err), &err);
     require_below("cycles", ts_whole_cycles(path->cycles * (1 - 1e-13)), cost.cycles, &mapping);
@@ -112,7 +137,14 @@ static void check_leaf(const peaks *path) {
     for (int level = 0; level < target.depth; level++)
         require_below("bytes held", path->held[level], (double)cost.held[level], &mapping);
     test_census_note("a bound that meets the price", ts_whole_cycles(path->cycles) == cost.cycles);
-    test_census_note("the outermost keep chosen first", tree.starts_outermost);
+    test_census_note("boxes", c.chip.moves_boxes && c.problem.operands[TS_INPUT].window_count > 0);
+    test_census_note("an even nest", layout.constraints.even);
+    for (int k = 0; k < splits.plan.keep_count; k++) {
+        test_census_note("a window that slides", splits.plan.keeps[k].slide >= 0);
+        test_census_note("more than two buffers", splits.plan.keeps[k].buffers > 2);
+    }
+    innermost_extras +=
+        splits.plan.keep_count > 0 && c.problem.operands[splits.plan.keeps[0].operand].ignored;
     test_census_note("an overflow", path->overflows);
     test_census_note("two fanouts", layout.batch.fanout_count > 1);
     test_census_note("windows on the output", c.problem.operands[TS_OUTPUT].window_count > 0);
@@ -123,23 +155,29 @@ static void check_leaf(const peaks *path) {
 static void check_path(uint64_t seed) {
     static ts_binding bindings[TS_MAX_BINDINGS];
     test_limits limits = {
-        .extent = seed % 2 ? 9 : 60, .points = 1000000, .levels = 6, .side = 6, .bytes = 4000};
+        .extent = seed % 2 ? 9 : 60, .points = 1000000, .levels = 6, .side = 6, .bytes = 4000, .boxes = true};
     test_case_make(&c, seed, limits);
     c.chip.static_w = 0; /* which bounds leave out */
     c.problem.density = c.problem.operands[seed % 2].density = seed % 5 ? 1 : 0.6;
     c.problem.epilogue_steps = (int)test_draw(&c, 0, 1);
     int binding = (int)test_draw(&c, 0, ts_list_bindings(&c.chip, &c.problem, 0, bindings) - 1);
     assert_true(ts_target_bind(&target, &c.chip, &c.problem, &c.placement, &bindings[binding]));
-    ts_layout_init(&layout, &target, NULL);
+    ts_constraints constraints = {.exact_tiles = test_one_in(&c, 4), .even = test_one_in(&c, 4)};
+    ts_layout_init(&layout, &target, NULL, constraints);
     ts_layout_clear(&layout);
-    ts_cursor cursor = ts_tree_root(&tree, &layout);
+    ts_splits_open(&splits, &layout);
     peaks path = {0};
     bound_with_every_kernel(1);
     raise_peaks(&path, 0);
-    ts_question question = ts_tree_ask(&tree, &cursor);
-    while (question.kind != TS_CHOOSE_NOTHING && step_down(&cursor, question, &path))
-        question = ts_tree_ask(&tree, &cursor);
-    if (question.kind == TS_CHOOSE_NOTHING)
+    choose_splits(&path);
+    if (!reach_leaf(&path))
+        return;
+    ts_node_pick(&splits, &node);
+    ts_layout_clear(&layout);
+    ts_layout_load(&layout, &splits.plan, 0, TS_EVERYTHING);
+    bound_with_every_kernel(1);
+    raise_peaks(&path, 0);
+    for (bool is_first = true; ts_next_slides(&layout, &splits.plan, is_first); is_first = false)
         check_leaf(&path);
 }
 
@@ -148,20 +186,12 @@ static void no_bound_exceeds_a_price_below_it(void **state) {
     for (uint64_t seed = 0; seed < CASES; seed++)
         check_path(seed);
     test_census_require(100);
-}
-
-/* A rare path: the innermost keep is an extra, which pays fewer set-ups than the engine has tiles. */
-static void nor_where_an_extra_is_innermost(void **state) {
-    (void)state;
-    check_path(95461);
-    assert_true(tree.plan.keeps[0].operand >= c.problem.lead_count);
-    assert_true(c.problem.operands[tree.plan.keeps[0].operand].ignored);
+    assert_true(innermost_extras >= 10);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_bound_exceeds_a_price_below_it),
-        cmocka_unit_test(nor_where_an_extra_is_innermost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

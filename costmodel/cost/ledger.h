@@ -63,6 +63,7 @@ typedef struct {
 typedef struct {
     ts_lanes cycles, energy_j;
     ts_lanes compute, epilogue, fill, drain;
+    ts_lanes working, moving; /* the engine with its waits; the busiest resource between the memories */
 } ts_outcome;
 
 /* `distinct` is the part of the operand that the traffic belongs to. A result is narrow on its last trip,
@@ -307,6 +308,7 @@ TS_INLINE ts_outcome ts_ledger_settle(const ts_target *target, const ts_ledger *
     }
     ts_lanes computing = most[TS_LOAD_ENGINE];
     ts_lanes latency = ledger->latency[0] + ledger->latency[1];
+    out.working = computing;
     if (chip->execution == TS_IDEAL) {
         out.cycles = ts_larger(computing, busiest);
     } else if (chip->execution == TS_BULK_SYNCHRONOUS) {
@@ -321,13 +323,14 @@ TS_INLINE ts_outcome ts_ledger_settle(const ts_target *target, const ts_ledger *
             ts_larger(computing / engine.most_tiles,
                       work->startup_cycles +
                           ts_larger(engine.blocks / engine.most_tiles, ts_all(1)) * work->block_cycles);
-        ts_lanes by_engine = out.fill + computing + ledger->serial + out.drain;
+        out.working = out.fill + computing + ledger->serial + out.drain;
         ts_lanes by_inputs = ledger->latency[0] + most[TS_LOAD_IN] + one_tile + out.drain;
         ts_lanes by_output = out.fill + one_tile + most[TS_LOAD_OUT] + ledger->latency[1];
-        out.cycles = ts_larger(ts_larger(by_engine, busiest + latency), ts_larger(by_inputs, by_output));
+        out.cycles = ts_larger(ts_larger(out.working, busiest + latency), ts_larger(by_inputs, by_output));
         for (int k = 0; k < ledger->keep_count; k++)
             out.cycles = ts_larger(out.cycles, (ledger->turns[k].cycles + computing) * ledger->turns[k].part);
     }
+    out.moving = exchange;
     out.energy_j = ledger->energy_j;
     return out;
 }

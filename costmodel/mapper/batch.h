@@ -39,6 +39,7 @@ typedef struct {
      * cycles. */
     alignas(64) double cycles[TS_LANES], energy_j[TS_LANES], overflow[TS_LANES],
         held[TS_MAX_LEVELS][TS_LANES];
+    alignas(64) double working[TS_LANES], moving[TS_LANES]; /* as in ts_outcome */
 
     /* Where each group of rows starts. An extra operand shares its carrier's. */
     int fanout_rows[TS_MAX_LEVELS], keep_rows[TS_MAX_LEVELS][TS_MAX_OPERANDS];

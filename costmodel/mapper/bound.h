@@ -17,15 +17,22 @@ typedef struct {
     ts_lanes above[TS_MAX_DIMS];   /* ways it has been split */
     ts_lanes below[TS_MAX_DIMS];   /* ways it will be */
     ts_lanes shorter[TS_MAX_DIMS]; /* copies whose extent is one less */
-    ts_lanes spare;                /* by which open splits may still divide the busiest copy's work */
+    ts_lanes
+        short_parts[TS_MAX_DIMS]; /* of those, how many the fanout just above makes of one busiest copy */
+    ts_lanes spare;               /* by which open splits may still divide the busiest copy's work */
 } split_depth;
 
 /* The tiles of one keep, along each dimension. */
 typedef struct {
     ts_lanes largest, smallest; /* tile */
     ts_lanes fewest, most;      /* tiles of the busiest copy */
-    ts_lanes lost;              /* copies that have one tile fewer, at most */
+    ts_lanes loses;             /* 1 if a shorter copy has one tile fewer */
 } dim_tiles;
+
+/* The copies along one dimension whose traffic a flow adds up. Of a multicast, only the first counts. */
+typedef struct {
+    ts_lanes count, shorter;
+} copy_set;
 
 /* Words of tiles that are loaded whole, and the fewest if they slide. */
 typedef struct {
@@ -34,9 +41,10 @@ typedef struct {
 
 typedef struct {
     dim_tiles dims[TS_MAX_DIMS];
-    dim_tiles runs[TS_MAX_DIMS];                     /* the stretches that a tile may slide over */
-    ts_lanes all[TS_MAX_DIMS], busiest[TS_MAX_DIMS]; /* copies that each flow adds up */
-    reach touched[TS_MAX_RANK];                      /* along each window, by all tiles */
+    dim_tiles runs[TS_MAX_DIMS]; /* the stretches that a tile may slide over */
+    copy_set all[TS_MAX_DIMS], busiest[TS_MAX_DIMS];
+    ts_lanes passes_down[TS_MAX_DIMS]; /* 1 if a shorter instance has one more shorter copy that counts */
+    reach touched[TS_MAX_RANK];        /* along each window, by all tiles */
     ts_lanes rounds, tiles;
 } leg_tiles;
 
@@ -69,10 +77,12 @@ TS_INLINE void split_dims(bounder *b) {
         b->depths[0].shorter[d] = ts_all(0);
         for (int f = 0; f < count; f++) {
             split_depth *depth = &b->depths[f + 1];
-            ways *= row(b, batch->fanout_rows[f] + TS_ROW_WAYS + d);
+            ts_lanes own = row(b, batch->fanout_rows[f] + TS_ROW_WAYS + d);
+            ways *= own;
             depth->extent[d] = ts_ceiling(whole / ways);
             depth->above[d] = ways;
             depth->shorter[d] = ways * depth->extent[d] - whole;
+            depth->short_parts[d] = own * depth->extent[d] - depth[-1].extent[d];
         }
         b->depths[count].below[d] = ts_all(1);
         for (int f = count - 1; f >= 0; f--)
@@ -88,17 +98,16 @@ TS_INLINE dim_tiles tile_dim(const bounder *b, const split_depth *depth, int fir
                            ts_smaller(row(b, first_row + TS_ROW_LEAST + d) * depth->below[d], extent)};
     tiles.fewest = ts_ceiling(extent / tiles.largest);
     tiles.most = ts_ceiling(extent / tiles.smallest);
-    tiles.lost =
-        ts_if_less(extent - (tiles.fewest - 1) * tiles.largest, ts_all(2), depth->shorter[d], ts_all(0));
+    tiles.loses = ts_if_less(extent - (tiles.fewest - 1) * tiles.largest, ts_all(2), ts_all(1), ts_all(0));
     return tiles;
 }
 
-TS_INLINE ts_lanes tiles_over(const dim_tiles *tiles, ts_lanes copies) {
-    return copies * tiles->fewest - ts_smaller(tiles->lost, copies - 1);
+TS_INLINE ts_lanes tiles_over(const dim_tiles *tiles, copy_set copies) {
+    return copies.count * tiles->fewest - tiles->loses * copies.shorter;
 }
 
 /* No less than the sum over the tiles of what each has beyond `period`. */
-TS_INLINE ts_lanes beyond(const dim_tiles *tiles, ts_lanes copies, ts_lanes total, int64_t period) {
+TS_INLINE ts_lanes beyond(const dim_tiles *tiles, copy_set copies, ts_lanes total, int64_t period) {
     ts_lanes most = total - tiles_over(tiles, copies);
     if (period > 1)
         most = ts_positive(
@@ -137,13 +146,13 @@ TS_INLINE ts_lanes sliding_boxes_reach(const double *steps, int side, ts_lanes (
     return least;
 }
 
-TS_INLINE reach boxed_reach(const ts_axis *axis, const leg_tiles *leg, const ts_lanes *copies,
+TS_INLINE reach boxed_reach(const ts_axis *axis, const leg_tiles *leg, const copy_set *copies,
                             const ts_lanes *extent, bool slides) {
     ts_lanes tiles[2][2] = {{ts_all(1), ts_all(1)}, {ts_all(1), ts_all(1)}};
     for (int side = 0; side < 1 + (axis->window >= 0); side++) {
         int d = side ? axis->window : axis->dim;
         tiles[side][0] = ts_smaller(tiles_over(&leg->dims[d], copies[d]), extent[d]);
-        tiles[side][1] = ts_smaller(copies[d] * leg->dims[d].most, extent[d]);
+        tiles[side][1] = ts_smaller(copies[d].count * leg->dims[d].most, extent[d]);
     }
     ts_lanes extents[2] = {extent[axis->dim], axis->window < 0 ? ts_all(1) : extent[axis->window]};
     ts_lanes whole = boxes_reach(axis, tiles[0], tiles[1], extents[0], extents[1]);
@@ -159,7 +168,7 @@ TS_INLINE reach boxed_reach(const ts_axis *axis, const leg_tiles *leg, const ts_
 }
 
 /* A tile that slides over a run loads at least what one tile as long as the run would. */
-TS_INLINE reach window_reach(const ts_window_axis *window, const leg_tiles *leg, const ts_lanes *copies,
+TS_INLINE reach window_reach(const ts_window_axis *window, const leg_tiles *leg, const copy_set *copies,
                              const ts_lanes *extent, bool slides) {
     int d = window->axis.dim;
     int w = window->axis.window;
@@ -224,11 +233,11 @@ TS_INLINE ts_lanes rounds_of(const bounder *b, int operand, const dim_tiles *dim
 }
 
 TS_INLINE void count_passes(ts_traffic *traffic, ts_dim_set absent, const dim_tiles *dims,
-                            const ts_lanes *copies) {
+                            const copy_set *copies) {
     TS_FOR_EACH(d, absent) {
         ts_lanes tiles = tiles_over(&dims[d], copies[d]);
         traffic->passes *= tiles;
-        traffic->copies *= ts_smaller(tiles, copies[d]);
+        traffic->copies *= ts_smaller(tiles, copies[d].count);
     }
 }
 
@@ -273,6 +282,12 @@ TS_INLINE ts_flow leg_flow(const bounder *b, int operand, const leg_tiles *leg, 
     return ts_flow_of(b->target, operand, all, busiest, share, tiles);
 }
 
+TS_INLINE void start_copies(leg_tiles *leg, const split_depth *depth, int d) {
+    leg->all[d] = (copy_set){depth->above[d], depth->shorter[d]};
+    leg->busiest[d] = (copy_set){ts_all(1), ts_all(0)};
+    leg->passes_down[d] = ts_all(1);
+}
+
 TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles *leg) {
     const ts_operand *spec = &b->problem->operands[operand];
     const split_depth *depth = &b->depths[b->batch->fanouts_above[level]];
@@ -293,8 +308,7 @@ TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles 
             leg->dims[d].most = ts_if(keep.maybe, depth->extent[d], leg->dims[d].most);
         if (ts_has(slides, d))
             leg->runs[d] = tile_dim(b, depth, first_row, TS_ROW_SPAN, d);
-        leg->all[d] = depth->above[d];
-        leg->busiest[d] = ts_all(1);
+        start_copies(leg, depth, d);
         keep.transfers *= leg->dims[d].fewest;
         if (ts_has(spec->dims, d))
             leg->tiles *= leg->dims[d].most;
@@ -326,22 +340,29 @@ TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles 
 
 TS_INLINE void cross_fanout(const bounder *b, int operand, const ts_stop *stop, leg_tiles *leg) {
     const ts_operand *spec = &b->problem->operands[operand];
-    int first_row = b->batch->fanout_rows[b->batch->fanouts_above[stop->level]] + TS_ROW_WAYS;
+    int fanout = b->batch->fanouts_above[stop->level];
+    const split_depth *above = &b->depths[fanout];
     TS_FOR_EACH(d, b->problem->live & ~spec->ignored & ~spec->plain) {
-        if (stop->shares && !ts_has(spec->dims, d))
-            leg->all[d] /= row(b, first_row + d);
-        else
-            leg->busiest[d] *= row(b, first_row + d);
+        ts_lanes ways = row(b, b->batch->fanout_rows[fanout] + TS_ROW_WAYS + d);
+        ts_lanes short_parts = above[1].short_parts[d];
+        copy_set *own = &leg->busiest[d];
+        if (!stop->shares || ts_has(spec->dims, d)) {
+            *own = (copy_set){own->count * ways, own->shorter * ways + leg->passes_down[d] * short_parts};
+            continue;
+        }
+        /* The first part of a shorter instance is shorter only if all its parts are. */
+        leg->passes_down[d] = ts_if_less(short_parts, ways - 1, ts_all(0), leg->passes_down[d]);
+        leg->all[d] = (copy_set){own->count * above->above[d],
+                                 own->shorter * above->above[d] + leg->passes_down[d] * above->shorter[d]};
     }
 }
 
 /* Blocks of rereads over several copies, of which some are shorter than the busiest. */
-TS_INLINE ts_lanes reread_blocks(const bounder *b, ts_dim_set dims, const ts_lanes *copies, ts_lanes active,
+TS_INLINE ts_lanes reread_blocks(ts_dim_set dims, const copy_set *copies, ts_lanes active,
                                  const ts_lanes *blocks) {
-    const split_depth *depth = &b->depths[b->batch->fanout_count];
     ts_lanes full = ts_all(1);
     TS_FOR_EACH(d, dims)
-        full *= ts_larger(copies[d] - depth->shorter[d], ts_all(1));
+        full *= copies[d].count - copies[d].shorter;
     return full * blocks[0] + ts_positive(active - full) * blocks[1];
 }
 
@@ -368,10 +389,8 @@ TS_INLINE int engine_flows(const bounder *b, int operand, leg_tiles *leg, ts_rou
         blocks[0] = fold_blocks(b, rereads, false);
         blocks[1] = fold_blocks(b, rereads, true);
     }
-    TS_FOR_EACH(d, b->problem->live) {
-        leg->all[d] = depth->above[d];
-        leg->busiest[d] = ts_all(1);
-    }
+    TS_FOR_EACH(d, b->problem->live & ~spec->plain)
+        start_copies(leg, depth, d);
     bool may_shrink = by_blocks && (rereads.dims & b->batch->unsplit);
     for (int s = path->stop_count;; s--, depth--) {
         ts_traffic all = {volume_of(spec->dims, &b->depths[0]), rounds, ts_all(1)};
@@ -379,8 +398,8 @@ TS_INLINE int engine_flows(const bounder *b, int operand, leg_tiles *leg, ts_rou
         count_passes(&all, rereads.dims, b->engine, leg->all);
         count_passes(&busiest, rereads.dims, b->engine, leg->busiest);
         if (by_blocks) {
-            all.passes = rounds * reread_blocks(b, rereads.dims, leg->all, all.copies, blocks);
-            busiest.passes = rounds * reread_blocks(b, rereads.dims, leg->busiest, busiest.copies, blocks);
+            all.passes = rounds * reread_blocks(rereads.dims, leg->all, all.copies, blocks);
+            busiest.passes = rounds * reread_blocks(rereads.dims, leg->busiest, busiest.copies, blocks);
         }
         if (may_shrink || (spec->dims & b->batch->unsplit))
             busiest.sweep /= depth->spare;
@@ -414,6 +433,7 @@ TS_INLINE void choose_leg(const bounder *b, int operand, ts_lanes starts, leg_ti
         CHOOSE(starts, &leg->dims[d], &below->dims[d]);
         CHOOSE(starts, &leg->all[d], &below->all[d]);
         CHOOSE(starts, &leg->busiest[d], &below->busiest[d]);
+        CHOOSE(starts, &leg->passes_down[d], &below->passes_down[d]);
     }
     TS_FOR_EACH(d, b->batch->slides[operand])
         CHOOSE(starts, &leg->runs[d], &below->runs[d]);
@@ -457,6 +477,8 @@ TS_INLINE void bound_route(const bounder *b, int operand, ts_route *route) {
         if (stop->is_fanout || stop->level == path->feed)
             continue;
         ts_lanes starts = route->keeps[s].kept + route->keeps[s].maybe;
+        if (!ts_any(1 - starts))
+            continue;
         CHOOSE(starts, &route->flows[s], &route->flows[s + 1]);
         if (s > 0)
             choose_leg(b, operand, starts, leg, below);
@@ -511,6 +533,8 @@ TS_INLINE void bound_batch(const ts_target *target, ts_batch *batch, int count) 
         }
         *(ts_lanes *)&batch->overflow[b.first_lane] = overflow;
         *(ts_lanes *)&batch->cycles[b.first_lane] = outcome.cycles;
+        *(ts_lanes *)&batch->working[b.first_lane] = outcome.working;
+        *(ts_lanes *)&batch->moving[b.first_lane] = outcome.moving;
         *(ts_lanes *)&batch->energy_j[b.first_lane] = outcome.energy_j;
     }
 }

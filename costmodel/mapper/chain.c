@@ -1,28 +1,13 @@
 #include "costmodel/mapper/chain.h"
 
-bool ts_outermost_matters(const ts_layout *layout) {
-    const ts_problem *problem = layout->target->problem;
-    if (problem->kind != TS_OP_CONTRACTION || layout->is_shaped)
-        return false;
-    for (int o = 0; o < problem->lead_count; o++) {
-        const ts_operand *operand = &problem->operands[o];
-        if (!layout->must_keep[o] || operand->dims == problem->live)
-            return false;
-        TS_FOR_EACH(level, layout->may_keep[o])
-            if (2 * (double)operand->elements * operand->element_bytes <= layout->batch.room[level])
-                return false;
-    }
-    return true;
-}
-
 static bool has_top(const ts_node *node) {
     return node->keep_count > node->placed;
 }
 
-int ts_chain_links(const ts_splits *splits, const ts_node *node, bool starts_outermost, ts_link *out) {
+int ts_chain_links(const ts_splits *splits, const ts_node *node, ts_link *out) {
     const ts_layout *layout = splits->layout;
     int operands = layout->target->problem->operand_count;
-    bool is_outermost = starts_outermost && node->keep_count == 0;
+    bool is_outermost = !layout->is_shaped && node->keep_count == 0;
     unsigned owed = 0;
     int count = 0;
     for (int o = 0; o < operands; o++)
@@ -161,6 +146,7 @@ static void close_chain(const ts_layout *layout, ts_node *node) {
 
 bool ts_chain_extend(const ts_splits *splits, ts_node *node, ts_link link) {
     const ts_layout *layout = splits->layout;
+    node->changed = TS_EVERYTHING;
     if (link.kind != TS_LINK_CLOSE) {
         if (has_top(node))
             node->keeps[node->placed + 1] = node->keeps[node->placed];

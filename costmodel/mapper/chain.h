@@ -14,12 +14,9 @@ typedef struct {
 
 enum { TS_MAX_LINKS = TS_MAX_KEEPS + 1 };
 
-/* Whether the chain is best begun with its outermost keep: no lead operand fits on chip, so that keep decides
- * the traffic of the homes. */
-bool ts_outermost_matters(const ts_layout *layout);
-
-/* Every way to go on from a node that is not closed. Returns their number. */
-int ts_chain_links(const ts_splits *splits, const ts_node *node, bool starts_outermost, ts_link *out);
+/* Every way to go on from a node that is not closed. Returns their number. Unless tiles are pinned, the
+ * outermost keep comes first, since it decides the traffic of the homes. */
+int ts_chain_links(const ts_splits *splits, const ts_node *node, ts_link *out);
 
 /* False if no plan is left. */
 bool ts_chain_extend(const ts_splits *splits, ts_node *node, ts_link link);

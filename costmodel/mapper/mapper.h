@@ -10,6 +10,9 @@
 
 #include <stdatomic.h>
 
+/* Sums in a different order differ by this much, and no more. */
+#define TS_ROUNDING 1e-12
+
 /* Working memory for any number of searches on one thread. NULL if memory runs out. */
 typedef struct ts_mapper ts_mapper;
 ts_mapper *ts_mapper_new(void);
@@ -41,6 +44,7 @@ typedef struct {
     ts_effort effort;
     int sibling_count; /* other searches that the graph may need; exact effort shares its patience among them
                         */
+    bool is_only_op;   /* of its graph, so that it can have more steps */
     const atomic_bool *cancel; /* may be NULL */
     ts_hints *hints;           /* may be NULL */
     bool without_descents;     /* the tree alone, so that no good start can hide a bound that is too high */

@@ -49,7 +49,7 @@ int ts_node_variables(const ts_splits *splits, const ts_node *node, ts_variable 
     /* Few tiles make a long fill, and many a long set-up. Only their number lets a bound see both. */
     if (!is_engine_settled && splits->layout->target->chip->execution == TS_OVERLAPPED) {
         ts_size_range tiles = engine_tiles(splits, node);
-        if (tiles.most > tiles.least)
+        if ((double)tiles.most > 1.5 * (double)tiles.least)
             out[count++] = (ts_variable){0, TS_TILES};
     }
     return count;
@@ -118,6 +118,23 @@ static bool snap_others(const ts_splits *splits, ts_node *node, int dim) {
     return true;
 }
 
+/* Of two chunks that may differ, the outer is the inner, or twice that at least, or the share. */
+static bool nest_pair(const ts_splits *splits, ts_node *node, int keep, int dim) {
+    int64_t share = splits->plan.shares[dim];
+    ts_size_range inner = node->keeps[keep].chunks[dim];
+    ts_size_range outer = node->keeps[keep + 1].chunks[dim];
+    ts_size_range below = {1, outer.most};
+    ts_size_range above = {inner.least, INT64_MAX};
+    if (outer.least > inner.most) {
+        below.most = outer.most < share ? outer.most / 2 : share;
+        above.least = ts_min(2 * inner.least, share);
+    } else if (outer.most < ts_min(2 * inner.least, share)) {
+        below = above = (ts_size_range){ts_max(inner.least, outer.least), ts_min(inner.most, outer.most)};
+    }
+    return narrow_chunk(splits, node, keep, dim, below, false) &&
+           narrow_chunk(splits, node, keep + 1, dim, above, false);
+}
+
 static bool narrow_chunk(const ts_splits *splits, ts_node *node, int keep, int dim, ts_size_range range,
                          bool must_snap) {
     ts_size_range old = node->keeps[keep].chunks[dim];
@@ -138,10 +155,8 @@ static bool narrow_chunk(const ts_splits *splits, ts_node *node, int keep, int d
     node->changed |= 1U << dim;
     for (int k = first; k <= last; k++)
         node->keeps[k].chunks[dim] = range;
-    return (first == 0 ||
-            narrow_chunk(splits, node, first - 1, dim, (ts_size_range){1, range.most}, false)) &&
-           (last + 1 == node->keep_count ||
-            narrow_chunk(splits, node, last + 1, dim, (ts_size_range){range.least, INT64_MAX}, false)) &&
+    return (first == 0 || nest_pair(splits, node, first - 1, dim)) &&
+           (last + 1 == node->keep_count || nest_pair(splits, node, last, dim)) &&
            (!ts_is_settled(range) || snap_others(splits, node, dim));
 }
 
@@ -262,7 +277,8 @@ static void load_dim(const ts_splits *splits, const ts_node *node, int dim, int 
     ts_batch *batch = &layout->batch;
     int64_t own_least[TS_MAX_OPERANDS];
     ts_size_range later = {1, chunk_at(splits, node, node->placed, dim).most};
-    load_range(batch, TS_ROW_ENGINE + dim, node->placed ? node->keeps[0].chunks[dim] : later, lane);
+    load_range(batch, TS_ROW_ENGINE + dim,
+               node->placed || node->is_closed ? chunk_at(splits, node, 0, dim) : later, lane);
     for (int o = 0; o < TS_MAX_OPERANDS; o++)
         own_least[o] = 1;
     for (int k = 0; k < node->keep_count; k++) {
@@ -318,14 +334,17 @@ void ts_node_load(const ts_splits *splits, const ts_node *node, int lane, uint32
             load_spans(splits, node, k, lane);
 }
 
-void ts_node_settle(ts_splits *splits, const ts_node *node) {
+void ts_node_pick(ts_splits *splits, const ts_node *node) {
     splits->plan.keep_count = node->keep_count;
     for (int k = 0; k < node->keep_count; k++) {
         const ts_node_keep *keep = &node->keeps[k];
-        ts_plan_keep *settled = &splits->plan.keeps[k];
-        *settled =
-            (ts_plan_keep){keep->level, keep->operand, (int)keep->buffers.most, keep->loop_level, -1, {0}};
-        TS_FOR_EACH(d, problem_of(splits)->live)
-            settled->chunks[d] = keep->chunks[d].most;
+        ts_plan_keep *picked = &splits->plan.keeps[k];
+        int buffers = (int)ts_min(ts_max(keep->buffers.least, 2), keep->buffers.most);
+        *picked = (ts_plan_keep){keep->level, keep->operand, buffers, keep->loop_level, -1, {0}};
+        TS_FOR_EACH(d, problem_of(splits)->live) {
+            ts_size_range range = keep->chunks[d];
+            picked->chunks[d] =
+                ts_is_settled(range) ? range.most : (int64_t)sqrt((double)range.least * (double)range.most);
+        }
     }
 }

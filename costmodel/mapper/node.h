@@ -6,6 +6,8 @@
 #include "costmodel/mapper/chunks.h"
 #include "costmodel/mapper/splits.h"
 
+#include <string.h>
+
 typedef struct {
     int16_t level, operand, loop_level;
     bool needs_a_loop; /* with none above it, it and the next keep would be out of order */
@@ -28,6 +30,10 @@ typedef struct {
 
 static inline size_t ts_node_bytes(const ts_node *node) {
     return offsetof(ts_node, keeps) + (size_t)node->keep_count * sizeof *node->keeps;
+}
+
+static inline void ts_node_copy(ts_node *to, const ts_node *from) {
+    memcpy(to, from, ts_node_bytes(from));
 }
 
 /* All the plans that have these splits. */
@@ -63,7 +69,8 @@ int64_t ts_pinned_chunk(const ts_splits *splits, int level, int dim);
  * whose `dim` is in that set. */
 void ts_node_load(const ts_splits *splits, const ts_node *node, int lane, uint32_t changed);
 
-/* For a closed node with no variables: fills in the keeps of splits->plan. */
-void ts_node_settle(ts_splits *splits, const ts_node *node);
+/* Fills in the keeps of splits->plan from the middle of each range. If the node is closed and has no
+ * variables, that is its one plan; else it is only a start for a descent. */
+void ts_node_pick(ts_splits *splits, const ts_node *node);
 
 #endif

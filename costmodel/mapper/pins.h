@@ -22,6 +22,11 @@ typedef struct {
     int most_buffers; /* of a keep; 0 for the default */
 } ts_constraints;
 
+static inline bool ts_constraints_bind(ts_constraints constraints) {
+    return constraints.exact_tiles || constraints.even || constraints.on_axes || constraints.no_sliding ||
+           constraints.most_buffers;
+}
+
 typedef struct {
     unsigned barred_engines; /* a bit for each */
     ts_level_pins levels[TS_MAX_LEVELS];

@@ -5,9 +5,6 @@
 #include "costmodel/mapper/batch.h"
 #include "costmodel/mapper/mapper.h"
 
-/* Sums in a different order differ by this much, and no more. */
-#define TS_ROUNDING 1e-12
-
 /* The objective, and what breaks its ties. */
 typedef struct {
     double first, second;

@@ -35,6 +35,22 @@ ts_estimate ts_mapper_root_bound(ts_mapper *mapper) {
     return ts_mapper_lane(mapper, 0);
 }
 
+void ts_mapper_rank_roots(ts_mapper *mapper) {
+    mapper->root_count = 0;
+    for (int i = 0; i < mapper->binding_count; i++) {
+        if (!ts_mapper_plant(mapper, i))
+            continue;
+        ts_estimate least = ts_mapper_root_bound(mapper);
+        ts_root root = {i, least, ts_score_of(&mapper->request, least)};
+        if (isinf(root.bound.first))
+            continue;
+        int at = mapper->root_count++;
+        for (; at > 0 && ts_is_better(root.bound, mapper->roots[at - 1].bound); at--)
+            mapper->roots[at] = mapper->roots[at - 1];
+        mapper->roots[at] = root;
+    }
+}
+
 void ts_mapper_take_steps(ts_mapper *mapper, int steps) {
     const atomic_bool *cancel = mapper->request.cancel;
     int64_t limit = mapper->step_limit;
@@ -42,6 +58,12 @@ void ts_mapper_take_steps(ts_mapper *mapper, int steps) {
     mapper->is_stopped =
         mapper->result->steps >= (isinf(mapper->best.first) ? ts_max(limit, STEPS_TO_FIND_ONE) : limit) ||
         (cancel && atomic_load_explicit(cancel, memory_order_relaxed));
+}
+
+void ts_mapper_bound(ts_mapper *mapper, int lanes) {
+    if (lanes > 0)
+        mapper->bound(&mapper->target, &mapper->layout.batch, lanes);
+    ts_mapper_take_steps(mapper, 1);
 }
 
 static void price(ts_mapper *mapper, const ts_plan *plan) {

@@ -6,7 +6,7 @@
 #include "costmodel/mapper/bindings.h"
 #include "costmodel/mapper/descent.h"
 #include "costmodel/mapper/front.h"
-#include "costmodel/mapper/search.h"
+#include "costmodel/mapper/pass.h"
 
 typedef struct {
     int binding; /* its place in the list */
@@ -25,7 +25,7 @@ struct ts_mapper {
     ts_step best_steps[TS_MAX_STEPS], leaf_steps[TS_MAX_STEPS];
 
     ts_map_request request; /* for a front, with the objective that it is working on */
-    bool wants_front;
+    bool wants_front, may_descend;
     ts_map_result *result;
     ts_score best;
     ts_plan best_plan, offered;
@@ -46,6 +46,12 @@ ts_estimate ts_mapper_root_bound(ts_mapper *mapper);
 
 /* The bound in a lane of the batch; infinite if nothing in it fits. */
 ts_estimate ts_mapper_lane(const ts_mapper *mapper, int lane);
+
+/* Lists the bindings that may fit as roots, in the order of the request's objective. */
+void ts_mapper_rank_roots(ts_mapper *mapper);
+
+/* Bounds the first lanes of the batch, which takes a step. */
+void ts_mapper_bound(ts_mapper *mapper, int lanes);
 
 /* Prices a plan of the planted binding exactly, with each choice of slides, and keeps what is best. */
 void ts_mapper_offer(ts_mapper *mapper, const ts_plan *plan);

@@ -35,7 +35,7 @@ static const ts_plan *descend(ts_mapper *mapper, int binding, ts_start start, in
     descent->bound = mapper->bound;
     const ts_plan *plan = ts_descend(descent, start, steps);
     mapper->result->steps += descent->steps;
-    if (plan && steps > 0 && ts_is_better(descent->true_score, mapper->best))
+    if (plan && steps > 0 && (mapper->wants_front || ts_is_better(descent->true_score, mapper->best)))
         ts_mapper_offer(mapper, plan);
     return plan;
 }
@@ -121,7 +121,9 @@ void ts_warm_up_from_hints(ts_mapper *mapper) {
         descend(mapper, leader, (ts_start){.plan = hint_for(mapper, leader)}, STEPS_OF_A_DESCENT);
 }
 
-void ts_polish(ts_mapper *mapper) {
-    descend(mapper, mapper->best_binding, (ts_start){.plan = &mapper->best_plan}, STEPS_OF_A_DESCENT);
-    leave_hint(mapper, mapper->best_binding, &mapper->best_plan);
+void ts_descend_from(ts_mapper *mapper, const ts_plan *plan) {
+    ts_score before = mapper->best;
+    descend(mapper, mapper->planted, (ts_start){.plan = plan}, STEPS_OF_A_DESCENT);
+    if (ts_is_better(mapper->best, before))
+        leave_hint(mapper, mapper->best_binding, &mapper->best_plan);
 }

@@ -46,6 +46,7 @@ static ts_map_request request_for(const ts_catalog *catalog, const ts_stage *sta
                             .constraints = catalog->constraints,
                             .enough_gap = catalog->enough_gap,
                             .effort = catalog->effort,
+                            .is_only_op = catalog->stages->stage_count == 1,
                             .sibling_count = catalog->variant_count - 1,
                             .cancel = catalog->cancel};
 }
@@ -123,7 +124,7 @@ bool ts_ranks_before(ts_ranking ranking, ts_estimate a, ts_estimate b) {
         return a.cycles < b.cycles;
     double first = a.energy_j + ranking.j_per_cycle * a.cycles;
     double second = b.energy_j + ranking.j_per_cycle * b.cycles;
-    return fabs(first - second) > 1e-12 * second ? first < second : a.cycles < b.cycles;
+    return fabs(first - second) > TS_ROUNDING * second ? first < second : a.cycles < b.cycles;
 }
 
 static ts_estimate estimate_of(const ts_found *found) {
@@ -149,6 +150,42 @@ const ts_found *ts_task_best(const ts_catalog *catalog, const ts_task *task, ts_
             best = found;
     }
     return best;
+}
+
+static bool had_the_room(const ts_chip *chip, const ts_found *found, const ts_task *task) {
+    for (int level = 0; level < chip->level_count; level++)
+        if (found->placement.reserved[level] > task->placement.reserved[level])
+            return false;
+    return true;
+}
+
+static double ratio(double value, double least) {
+    return value > least ? value / least : 1;
+}
+
+static double product_with(const ts_found *found, ts_estimate rest) {
+    return (found->cost.cycles + rest.cycles) * (found->cost.energy_j + rest.energy_j);
+}
+
+double ts_task_gap(const ts_catalog *catalog, const ts_task *task, const ts_found *found,
+                   ts_objective objective) {
+    ts_estimate least = task->variant->bound;
+    double by_product = INFINITY;
+    for (const ts_found *proof = task->variant->found; proof; proof = proof->next) {
+        if (!had_the_room(catalog->chip, proof, task))
+            continue;
+        if (proof->objective == TS_MIN_LATENCY)
+            least.cycles = fmax(least.cycles, proof->cost.cycles / (1 + proof->gap));
+        else if (proof->objective == TS_MIN_ENERGY)
+            least.energy_j = fmax(least.energy_j, proof->cost.energy_j / (1 + proof->gap));
+        else
+            by_product = fmin(by_product, ratio(product_with(found, proof->rest),
+                                                product_with(proof, proof->rest) / (1 + proof->gap)));
+    }
+    double time = objective == TS_MIN_ENERGY ? 1 : ratio(found->cost.cycles, least.cycles);
+    double energy = objective == TS_MIN_LATENCY ? 1 : ratio(found->cost.energy_j, least.energy_j);
+    double gap = fmin(time * energy, objective == TS_MIN_EDP ? by_product : INFINITY) - 1;
+    return gap > TS_ROUNDING ? gap : 0;
 }
 
 bool ts_task_is_settled(const ts_catalog *catalog, const ts_task *task, ts_objective objective) {
@@ -192,7 +229,7 @@ static ts_status search(ts_catalog *catalog, ts_variant *variant, const ts_place
                                          (size_t)result.mapping.step_count, sizeof(ts_step));
     if (!found || !result.mapping.steps)
         return TS_NO_MEMORY(err);
-    *found = (ts_found){variant->found, result.mapping, result.cost, objective, result.gap};
+    *found = (ts_found){variant->found, result.mapping, result.cost, objective, *placement, rest, result.gap};
     *out = variant->found = found;
     catalog->overheads[variant->stage->shape] = (ts_estimate){result.cost.cycles - variant->bound.cycles,
                                                               result.cost.energy_j - variant->bound.energy_j};

@@ -14,7 +14,9 @@ typedef struct ts_found {
     struct ts_found *next;
     ts_mapping mapping;
     ts_cost cost;
-    ts_objective objective; /* that it was searched for */
+    ts_objective objective; /* that it was searched for, and with what around it */
+    ts_placement placement;
+    ts_estimate rest;
     double gap;
 } ts_found;
 
@@ -69,6 +71,10 @@ bool ts_ranks_before(ts_ranking ranking, ts_estimate a, ts_estimate b);
 
 /* The best mapping so far that fits the task, or NULL. */
 const ts_found *ts_task_best(const ts_catalog *catalog, const ts_task *task, ts_ranking ranking);
+
+/* What the searches so far prove of any mapping that fits the task, whichever of them found it. */
+double ts_task_gap(const ts_catalog *catalog, const ts_task *task, const ts_found *found,
+                   ts_objective objective);
 
 /* Whether no further search for this objective is due. */
 bool ts_task_is_settled(const ts_catalog *catalog, const ts_task *task, ts_objective objective);

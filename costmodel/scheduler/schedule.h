@@ -19,8 +19,7 @@ typedef struct {
     ts_placement placement;
     ts_mapping mapping;
     ts_cost cost;
-    double
-        gap; /* that the mapper proved for it; negative if it was not searched for the schedule's objective */
+    double gap; /* that was proved for the schedule's objective; negative if the mapping was given */
 } ts_segment;
 
 typedef struct {

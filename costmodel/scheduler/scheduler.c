@@ -145,7 +145,7 @@ static ts_status add_schedule(planner *p, ts_ranking ranking, ts_arena *arena, t
         const ts_found *found = ts_task_best(catalog, task, ranking);
         ts_segment *segment = &schedule->segments[s];
         *segment = (ts_segment){&catalog->stages->stages[s], task->placement, found->mapping, found->cost,
-                                found->objective == ranking.objective ? found->gap : -1};
+                                ts_task_gap(catalog, task, found, ranking.objective)};
         segment->mapping.steps =
             ts_arena_copy(arena, found->mapping.steps, (size_t)found->mapping.step_count, sizeof(ts_step));
         if (!segment->mapping.steps)

@@ -66,6 +66,7 @@ static ts_status map_front(trader *t, const ts_problem *problem, op_front *front
                                     .objective = TS_MIN_BOTH,
                                     .enough_gap = t->options->enough_gap,
                                     .effort = t->options->effort,
+                                    .is_only_op = t->stages->stage_count == 1,
                                     .sibling_count = t->stages->shape_count - 1,
                                     .cancel = t->options->cancel};
     ts_map_result result;
