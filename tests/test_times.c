@@ -99,6 +99,15 @@ static void one_buffer_waits_for_each_later_transfer(void **state) {
     price(10, 1, 19 + 160 + 2 * 3 * (7 + 10 + 2) + 19, "lanes");
 }
 
+/* A round trip takes 102 cycles, and each of two buffers makes a second one after its first tile. */
+static void a_long_latency_takes_more_buffers_to_hide(void **state) {
+    (void)state;
+    make_chip(1, 8);
+    dram->latency_cycles = 100;
+    price(2, 2, 102 + 8 + 102 + 8 + 102, "lanes");
+    price(2, 4, 102 + 32 + 102, "lanes");
+}
+
 static void dram_carries_both_directions(void **state) {
     (void)state;
     make_chip(1, 0.5);
@@ -164,6 +173,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_buffers_hide_all_but_fill_and_drain),
         cmocka_unit_test(one_buffer_waits_for_each_later_transfer),
+        cmocka_unit_test(a_long_latency_takes_more_buffers_to_hide),
         cmocka_unit_test(dram_carries_both_directions),
         cmocka_unit_test(a_slow_read_side_leaves_a_tile_to_finish),
         cmocka_unit_test(set_ups_occupy_the_dma_engine),

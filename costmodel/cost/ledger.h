@@ -48,7 +48,7 @@ typedef struct {
     ts_lanes latency[2], one_tile[2];                /* of the slowest path in, and out */
     ts_lanes serial;                                 /* cycles that the engine waits for single buffers */
     ts_lanes energy_j;
-    /* For each keep: the cycles that its buffers wait to be filled, and one buffer's part of the work. */
+    /* For each keep: the cycles that one buffer waits for its later transfers, and its part of the work. */
     int keep_count;
     struct {
         ts_lanes cycles, part;
@@ -209,10 +209,11 @@ TS_INLINE void ts_charge_memory(const ts_target *target, ts_ledger *ledger, ts_l
         keep->kept * (stop->setup + above->tile_bytes * leg->cycles_per_byte);
     ts_lanes waited =
         ts_larger(leg->cycles, own_bytes * leg->cycles_per_byte) + trips * (stop->setup + leg->latency);
-    waited *= 1 - 1 / keep->transfers;
+    ts_lanes part = keep->kept / keep->depth;
+    waited *= ts_positive(part - 1 / keep->transfers);
     ledger->serial += keep->waits * waited;
     ledger->turns[ledger->keep_count].cycles = waited;
-    ledger->turns[ledger->keep_count++].part = keep->kept / keep->depth;
+    ledger->turns[ledger->keep_count++].part = part;
     ledger->held[stop->level] +=
         keep->kept * ts_buffer_bytes(target, operand, route, s) * ts_smaller(keep->buffers, keep->transfers);
     ledger->energy_j +=
@@ -328,7 +329,8 @@ TS_INLINE ts_outcome ts_ledger_settle(const ts_target *target, const ts_ledger *
         ts_lanes by_output = out.fill + one_tile + most[TS_LOAD_OUT] + ledger->latency[1];
         out.cycles = ts_larger(ts_larger(out.working, busiest + latency), ts_larger(by_inputs, by_output));
         for (int k = 0; k < ledger->keep_count; k++)
-            out.cycles = ts_larger(out.cycles, (ledger->turns[k].cycles + computing) * ledger->turns[k].part);
+            out.cycles = ts_larger(out.cycles, out.fill + ledger->turns[k].cycles +
+                                                   computing * ledger->turns[k].part + out.drain);
     }
     out.moving = exchange;
     out.energy_j = ledger->energy_j;

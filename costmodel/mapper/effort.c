@@ -16,7 +16,7 @@ static const struct {
     [TS_EFFORT_QUICK] = {60, 2000, 50, 10, 500},
     [TS_EFFORT_NORMAL] = {240, 16000, 100, 10, 10000},
     [TS_EFFORT_HIGH] = {500, 0, 30000, 10000, 300000},
-    [TS_EFFORT_EXACT] = {500, 0, 20000000, 20000000, 20000000},
+    [TS_EFFORT_EXACT] = {500, 0, 2000000, 2000000, 20000000},
 };
 
 /* A search with no descents must find its first mappings in the tree. */

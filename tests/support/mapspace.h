@@ -1,4 +1,4 @@
-/* The mapspace of docs/model.md, listed in full, with no bounds and none of the mapper's rules or code. */
+/* The mapspace of docs/mapper.md, listed in full, with no bounds and none of the mapper's rules or code. */
 #ifndef TS_TESTS_SUPPORT_MAPSPACE_H
 #define TS_TESTS_SUPPORT_MAPSPACE_H
 
