@@ -24,8 +24,9 @@ MAIN := dse/cli/main.c
 OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(MAIN),$(SOURCES))) $(PROTO_C:.c=.o) \
 	$(BUILD)/gen/embedded_files.o
 SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
-C_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*$(ONLY)*.c))
-LUA_TESTS := $(wildcard tests/test_*$(ONLY)*.lua)
+TESTS := $(wildcard tests/test_*$(ONLY)*.c tests/test_*$(ONLY)*.lua)
+C_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %.c,$(TESTS)))
+LUA_TESTS := $(filter %.lua,$(TESTS))
 TILESCOUT_SHARED ?= $(abspath $(dir $(wildcard ../shared/workloads)))
 export TILESCOUT_SHARED
 export TILESCOUT := $(abspath $(BUILD)/tilescout)
@@ -100,8 +101,10 @@ test-asan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
 
+# Only an experiment starts threads, and TSan would spend many minutes on the tests that run none.
 test-tsan:
-	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread'
+	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
+		TESTS='$(shell grep -lE "explore|experiments|ts_pool" $(TESTS))'
 
 test-docs: $(BUILD)/tilescout
 	@scripts/build/check-docs.sh $< $(wildcard README.md docs/*.md)

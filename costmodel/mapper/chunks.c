@@ -4,18 +4,21 @@
 
 enum { MOST_TRIALS = 64 };
 
-/* Below the square root it steps through sizes, and above it through trips. */
-static int64_t divisor_from(int64_t whole, int64_t size, int64_t step) {
+/* The nearest divisor on the way from `start` to `end`, or a size past `end` if there is none. Below the
+ * square root it steps through sizes, and above it through trips. A search that gives up returns `start`, so
+ * that two ranges never push each other along in small steps. */
+static int64_t divisor_from(int64_t whole, int64_t start, int64_t end, int64_t step) {
+    int64_t size = start;
     for (int trial = 0; trial < MOST_TRIALS; trial++) {
         int64_t trips = whole / size;
-        if (trips * size == whole)
-            break;
+        if (trips * size == whole || (size - end) * step > 0)
+            return size;
         if (size <= trips)
             size += step;
         else
             size = step > 0 ? ts_ceil_div(whole, trips) : whole / (trips + 1);
     }
-    return size;
+    return start;
 }
 
 ts_size_range ts_snap_range(ts_chunk_sizes sizes, ts_size_range range) {
@@ -32,8 +35,9 @@ ts_size_range ts_snap_range(ts_chunk_sizes sizes, ts_size_range range) {
     if (units.least > units.most || (sizes.exact && whole * sizes.unit != sizes.whole))
         return (ts_size_range){1, 0};
     if (sizes.exact) {
-        units = (ts_size_range){divisor_from(whole, units.least, 1), divisor_from(whole, units.most, -1)};
-        if (ts_is_settled(units) && whole % units.most != 0)
+        units = (ts_size_range){divisor_from(whole, units.least, units.most, 1),
+                                divisor_from(whole, units.most, units.least, -1)};
+        if (units.least > units.most)
             return (ts_size_range){1, 0};
     }
     return (ts_size_range){ts_min(units.least * sizes.unit, sizes.whole),

@@ -27,9 +27,8 @@ enum { LEAST_STEPS_WITHOUT_DESCENTS = 20000 };
 static const double TOLERANCES[] = {1, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01, 0.003, 0.001, 0};
 
 /* When an op is bound by one resource, a great many mappings come within a few cycles of the best. So even an
- * exact search spends only so many steps on gains below this, and the gap says what was proved. */
-static const double FINE_TOLERANCE = 0.01;
-enum { PATIENCE_FOR_A_GRAPH = 2000000, LEAST_PATIENCE = 10000 };
+ * exact search spends only so many steps on gains below 1%, and the gap says what was proved. */
+enum { LAST_COARSE_PASS = 6, PATIENCE_FOR_A_GRAPH = 2000000, LEAST_PATIENCE = 10000 };
 
 /* Returns the steps that the tree gets. */
 static int64_t warm_up(ts_mapper *mapper) {
@@ -73,16 +72,13 @@ static int64_t warm_up_front(ts_mapper *mapper) {
     return tree_steps;
 }
 
-/* The next pass after one that took `steps`. A pass repeats the work of those before it, so some are left out
- * while they are cheap. */
+/* The pass after one that took `steps`. A pass repeats the work of those before it, so some are left out
+ * while they are cheap, but never the last before the fine ones. */
 static int next_pass(const ts_mapper *mapper, int pass, int64_t steps) {
-    int last = TS_COUNT_OF(TOLERANCES) - 1;
     int64_t left = mapper->step_limit - mapper->result->steps;
-    int skips = (steps * 30 < left) + (steps * 1000 < left);
-    int next = (int)ts_min(pass + 1 + skips, last);
-    while (TOLERANCES[pass] > FINE_TOLERANCE && TOLERANCES[next] < FINE_TOLERANCE)
-        next--;
-    return next;
+    int skips = steps == 0 ? 0 : (steps * 30 < left) + (steps * 1000 < left);
+    int limit = pass < LAST_COARSE_PASS ? LAST_COARSE_PASS : TS_COUNT_OF(TOLERANCES) - 1;
+    return (int)ts_min(pass + 1 + skips, limit);
 }
 
 double ts_spend_effort(ts_mapper *mapper) {
@@ -99,14 +95,14 @@ double ts_spend_effort(ts_mapper *mapper) {
     for (int i = 0;;) {
         double tolerance = fmax(TOLERANCES[i], request->enough_gap);
         int64_t start = mapper->result->steps;
-        if (tolerance < FINE_TOLERANCE)
+        if (i > LAST_COARSE_PASS)
             mapper->step_limit = ts_min(mapper->step_limit, start + patience);
         ts_search_pass(mapper, tolerance);
         least = fmax(least,
                      mapper->wants_front ? pass->least_part : fmin(pass->least_skipped, mapper->best.first));
         if (mapper->is_stopped || isinf(pass->least_skipped) || tolerance == request->enough_gap)
             break;
-        i = mapper->result->steps == start ? i + 1 : next_pass(mapper, i, mapper->result->steps - start);
+        i = next_pass(mapper, i, mapper->result->steps - start);
     }
     double factor =
         (mapper->wants_front ? ts_mapping_front_loss(&mapper->front) : mapper->best.first) / least;

@@ -64,15 +64,16 @@ static bool cap_keep(const ts_splits *splits, ts_node *node, int keep, const lea
 
 bool ts_node_fit(const ts_splits *splits, ts_node *node) {
     const ts_layout *layout = splits->layout;
+    int count = node->keep_count;
     least_keep least[TS_MAX_KEEPS];
     double spare[TS_MAX_LEVELS];
     for (int level = 0; level < layout->target->depth; level++)
         spare[level] = layout->batch.room[level];
-    for (int k = 0; k < node->keep_count; k++) {
+    for (int k = 0; k < count; k++) {
         measure(splits, &node->keeps[k], &least[k]);
         spare[node->keeps[k].level] -= least[k].bytes;
     }
-    for (int k = 0; k < node->keep_count; k++) {
+    for (int k = 0; k < count; k++) {
         /* Rounding must never cut off a plan that just fits. */
         double room = spare[node->keeps[k].level] + 1e-9 * layout->batch.room[node->keeps[k].level];
         if (room < 0 ||

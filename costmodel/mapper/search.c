@@ -136,7 +136,7 @@ static int rank_ways(ts_mapper *mapper, int at, int *ways, ts_prospect prospect,
     if (!pass->has_open_lanes)
         ts_layout_clear(&mapper->layout);
     pass->has_open_lanes = true;
-    while (*ways > 0 && count + TS_LANES <= MOST_WAYS_AT_ONCE) {
+    while (*ways > 0 && count + TS_LANES <= MOST_WAYS_AT_ONCE && !mapper->is_stopped) {
         int choices[TS_LANES];
         int lanes = 0;
         for (; *ways > 0 && lanes < TS_LANES; lanes++) {

@@ -37,11 +37,15 @@ ifneq ($(PYTHON_FILES),)
 	@$(WITH_LINTERS) mypy --strict --ignore-missing-imports --no-error-summary $(PYTHON_FILES)
 endif
 
+# The default budget of paths for each function is 225,000, at which lint alone takes ten minutes on a slow machine.
+ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=40000
+
 lint-c: $(patsubst %.c,$(BUILD)/lint/%.ok,$(LINTED_C))
 
 # Compiled with optimisation, since gcc finds truncation and unset values only then.
 $(BUILD)/lint/%.ok: %.c .clang-tidy $(PROTO_H)
 	@mkdir -p $(@D)
 	@$(CC) $(TS_CFLAGS) $(WARNINGS) $(ISA) -Werror -O2 -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null
-	@clang-tidy --quiet $< -- $(TS_CFLAGS) $(ISA) >$(@:.ok=.txt) 2>&1 || { cat $(@:.ok=.txt); exit 1; }
+	@clang-tidy --quiet $< -- $(TS_CFLAGS) $(ISA) $(ANALYSIS) >$(@:.ok=.txt) 2>&1 || \
+		{ cat $(@:.ok=.txt); exit 1; }
 	@touch $@
