@@ -1,5 +1,6 @@
 /* The middle part of the mapper's tree: which keep comes next in a node's chain. It leaves out loops and
- * orders that cannot be better than another that it keeps; docs/mapper.md says why each rule loses nothing. */
+ * orders that cannot be better than another that it keeps; docs/mapper.md says why each rule loses nothing.
+ */
 #ifndef TS_COSTMODEL_MAPPER_CHAIN_H
 #define TS_COSTMODEL_MAPPER_CHAIN_H
 

@@ -1,7 +1,5 @@
 #include "costmodel/mapper/node.h"
 
-#include "costmodel/mapper/slides.h"
-
 #include <math.h>
 
 static const ts_problem *problem_of(const ts_splits *splits) {
@@ -19,16 +17,11 @@ void ts_node_open(const ts_splits *splits, ts_node *node) {
         node->tiles.most *= splits->plan.shares[d];
 }
 
-static ts_size_range chunk_at(const ts_splits *splits, const ts_node *node, int keep, int dim) {
-    int64_t share = splits->plan.shares[dim];
-    return keep < node->keep_count ? node->keeps[keep].chunks[dim] : (ts_size_range){share, share};
-}
-
 /* What the chunks and the node's own range allow together. */
 static ts_size_range engine_tiles(const ts_splits *splits, const ts_node *node) {
     ts_size_range tiles = {1, 1};
     TS_FOR_EACH(d, problem_of(splits)->live) {
-        ts_size_range chunk = chunk_at(splits, node, 0, d);
+        ts_size_range chunk = ts_node_chunk(splits, node, 0, d);
         tiles.least *= ts_ceil_div(splits->plan.shares[d], chunk.most);
         tiles.most *= ts_ceil_div(splits->plan.shares[d], node->placed ? chunk.least : 1);
     }
@@ -160,18 +153,9 @@ static bool narrow_chunk(const ts_splits *splits, ts_node *node, int keep, int d
            (!ts_is_settled(range) || snap_others(splits, node, dim));
 }
 
-/* The dimensions that have a loop above a keep in every plan of the node. */
-static ts_dim_set sure_loops(const ts_splits *splits, const ts_node *node, int keep) {
-    ts_dim_set dims = 0;
-    TS_FOR_EACH(d, node->keeps[keep].loops)
-        dims |= (ts_dim_set)(node->keeps[keep].chunks[d].most < chunk_at(splits, node, keep + 1, d).least)
-                << d;
-    return dims;
-}
-
 static bool may_have_a_loop(const ts_splits *splits, const ts_node *node, int keep) {
     TS_FOR_EACH(d, node->keeps[keep].loops)
-        if (node->keeps[keep].chunks[d].least < chunk_at(splits, node, keep + 1, d).most)
+        if (node->keeps[keep].chunks[d].least < ts_node_chunk(splits, node, keep + 1, d).most)
             return true;
     return false;
 }
@@ -191,7 +175,7 @@ static bool loops_may_stand(const ts_splits *splits, const ts_node *node) {
             inside = pins->order_count;
             seen = 0;
         }
-        ts_dim_set loops = checks_loops ? sure_loops(splits, node, k) : 0;
+        ts_dim_set loops = checks_loops ? ts_node_sure_loops(splits, node, k) : 0;
         if (layout->constraints.even && (loops & seen))
             return false;
         seen |= loops;
@@ -220,7 +204,7 @@ bool ts_node_reconcile(const ts_splits *splits, ts_node *node) {
     TS_FOR_EACH(d, problem_of(splits)->live) {
         for (int k = node->keep_count - 1; k >= 0; k--) {
             ts_size_range *own = &node->keeps[k].chunks[d];
-            ts_size_range outer = chunk_at(splits, node, k + 1, d);
+            ts_size_range outer = ts_node_chunk(splits, node, k + 1, d);
             own->most = ts_min(own->most, outer.most);
             own->least = ts_max(own->least, ts_has(node->keeps[k].loops, d) ? 1 : outer.least);
         }
@@ -240,98 +224,6 @@ bool ts_node_reconcile(const ts_splits *splits, ts_node *node) {
                 return false;
     }
     return loops_may_stand(splits, node);
-}
-
-static void load_choices(const ts_splits *splits, const ts_node *node, int lane) {
-    ts_layout *layout = splits->layout;
-    double(*rows)[TS_LANES] = layout->batch.rows;
-    rows[TS_ROW_FEWEST_TILES][lane] = (double)node->tiles.least;
-    rows[TS_ROW_MOST_TILES][lane] = (double)node->tiles.most;
-    for (int o = 0; o < problem_of(splits)->operand_count; o++) {
-        TS_FOR_EACH(level, layout->may_keep[o]) {
-            int row = layout->batch.keep_rows[level][o];
-            int pinned = ts_pins_at(layout, level)->buffers;
-            rows[row + TS_ROW_KEPT][lane] = ts_has(layout->must_keep[o], level);
-            rows[row + TS_ROW_MAYBE][lane] = ts_has(node->open[o] & ~layout->must_keep[o], level);
-            rows[row + TS_ROW_FEWEST_BUFFERS][lane] = pinned ? pinned : 1;
-            rows[row + TS_ROW_MOST_BUFFERS][lane] = pinned ? pinned : layout->most_buffers;
-        }
-    }
-    for (const ts_node_keep *keep = node->keeps; keep < node->keeps + node->keep_count; keep++) {
-        int row = layout->batch.keep_rows[keep->level][keep->operand];
-        rows[row + TS_ROW_KEPT][lane] = 1;
-        rows[row + TS_ROW_FEWEST_BUFFERS][lane] = (double)keep->buffers.least;
-        rows[row + TS_ROW_MOST_BUFFERS][lane] = (double)keep->buffers.most;
-    }
-}
-
-static void load_range(ts_batch *batch, int row, ts_size_range range, int lane) {
-    batch->rows[row + TS_ROW_LEAST][lane] = (double)range.least;
-    batch->rows[row + TS_ROW_MOST][lane] = (double)range.most;
-}
-
-/* No keep still to come has a smaller tile than the last one placed. But an operand that may need no more
- * keeps could travel in the tiles of its own last, so its open memories stay at those. */
-static void load_dim(const ts_splits *splits, const ts_node *node, int dim, int lane) {
-    ts_layout *layout = splits->layout;
-    ts_batch *batch = &layout->batch;
-    int64_t own_least[TS_MAX_OPERANDS];
-    ts_size_range later = {1, chunk_at(splits, node, node->placed, dim).most};
-    load_range(batch, TS_ROW_ENGINE + dim,
-               node->placed || node->is_closed ? chunk_at(splits, node, 0, dim) : later, lane);
-    for (int o = 0; o < TS_MAX_OPERANDS; o++)
-        own_least[o] = 1;
-    for (int k = 0; k < node->keep_count; k++) {
-        const ts_node_keep *keep = &node->keeps[k];
-        load_range(batch, batch->keep_rows[keep->level][keep->operand] + dim, keep->chunks[dim], lane);
-        if (k < node->placed)
-            later.least = own_least[keep->operand] = keep->chunks[dim].least;
-    }
-    for (int o = 0; !node->is_closed && o < problem_of(splits)->operand_count; o++) {
-        unsigned owed = node->open[o] & layout->must_keep[o];
-        /* The outermost keep may slide further still, and take the tiles of its operand along. */
-        bool is_outermost = node->keep_count > node->placed && node->keeps[node->placed].operand == o;
-        TS_FOR_EACH(level, node->open[o]) {
-            int row = batch->keep_rows[level][o] + dim;
-            load_range(batch, row, (ts_size_range){owed >> level ? later.least : own_least[o], later.most},
-                       lane);
-            batch->rows[row + TS_ROW_SPAN][lane] =
-                (double)(is_outermost ? splits->plan.shares[dim] : later.most);
-        }
-    }
-}
-
-/* As ts_plan_slides, for the most that any plan of the node allows. */
-static void load_spans(const ts_splits *splits, const ts_node *node, int keep, int lane) {
-    ts_layout *layout = splits->layout;
-    const ts_node_keep *at = &node->keeps[keep];
-    double(*spans)[TS_LANES] =
-        &layout->batch.rows[layout->batch.keep_rows[at->level][at->operand] + TS_ROW_SPAN];
-    ts_dim_set dims = layout->batch.slides[at->operand];
-    TS_FOR_EACH(d, dims)
-        spans[d][lane] = (double)at->chunks[d].most;
-    for (int k = keep - 1; layout->constraints.even && k >= 0 && node->keeps[k].loop_level <= at->level; k--)
-        if (sure_loops(splits, node, k))
-            return;
-    for (int slot = keep;; slot++) {
-        dims &= ~ts_splits_between(layout, &splits->plan, node->keeps[slot].loop_level, at->level);
-        TS_FOR_EACH(d, dims)
-            spans[d][lane] = (double)chunk_at(splits, node, slot + 1, d).most;
-        if (slot + 1 == node->keep_count || node->keeps[slot + 1].operand != at->operand ||
-            sure_loops(splits, node, slot))
-            return;
-    }
-}
-
-void ts_node_load(const ts_splits *splits, const ts_node *node, int lane, uint32_t changed) {
-    ts_dim_set dims = changed & problem_of(splits)->live;
-    if (changed >> TS_MAX_DIMS)
-        load_choices(splits, node, lane);
-    TS_FOR_EACH(d, dims)
-        load_dim(splits, node, d, lane);
-    for (int k = 0; dims && k < node->keep_count; k++)
-        if (splits->layout->batch.slides[node->keeps[k].operand])
-            load_spans(splits, node, k, lane);
 }
 
 void ts_node_pick(ts_splits *splits, const ts_node *node) {

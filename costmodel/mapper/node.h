@@ -36,6 +36,22 @@ static inline void ts_node_copy(ts_node *to, const ts_node *from) {
     memcpy(to, from, ts_node_bytes(from));
 }
 
+/* Past the last keep comes the share. */
+static inline ts_size_range ts_node_chunk(const ts_splits *splits, const ts_node *node, int keep, int dim) {
+    int64_t share = splits->plan.shares[dim];
+    return keep < node->keep_count ? node->keeps[keep].chunks[dim] : (ts_size_range){share, share};
+}
+
+/* The dimensions that have a loop above a keep in every plan of the node. */
+static inline ts_dim_set ts_node_sure_loops(const ts_splits *splits, const ts_node *node, int keep) {
+    ts_dim_set dims = 0;
+    TS_FOR_EACH(d, node->keeps[keep].loops)
+        dims |=
+            (ts_dim_set)(node->keeps[keep].chunks[d].most < ts_node_chunk(splits, node, keep + 1, d).least)
+            << d;
+    return dims;
+}
+
 /* All the plans that have these splits. */
 void ts_node_open(const ts_splits *splits, ts_node *node);
 
