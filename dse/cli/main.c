@@ -11,7 +11,7 @@
 
 static const ts_command *const commands[] = {
     &ts_command_inspect, &ts_command_chips,   &ts_command_tune,   &ts_command_run,
-    &ts_command_front,   &ts_command_explain, &ts_command_export,
+    &ts_command_front,   &ts_command_explain, &ts_command_verify, &ts_command_export,
 };
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };

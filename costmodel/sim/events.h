@@ -1,0 +1,88 @@
+/* A discrete-event engine that knows nothing of chips or nests. Times are cycles.
+ *
+ * A lane runs tasks one after another, and is asked for each only when the one before has ended. A task waits
+ * for counters, takes all the resources that it holds at once, claims room, spends its set-up, and then
+ * works. Work is cut into equal chunks. A chunk queues on each shared resource, first come first served, and
+ * the next starts when the last of them has served it. At the end the task raises counters, each after its
+ * own delay, and never before an earlier rise of the same counter. A bounded buffer is a pair of counters.
+ * Ties go to what was asked for first, so runs repeat exactly. */
+#ifndef TS_COSTMODEL_SIM_EVENTS_H
+#define TS_COSTMODEL_SIM_EVENTS_H
+
+#include "base/arena.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+typedef struct {
+    int id;        /* of a counter or a resource */
+    int64_t value; /* of the counter, or bytes */
+    double cycles;
+} ts_entry;
+
+typedef struct {
+    int count, capacity;
+    ts_entry *items;
+} ts_entries;
+
+typedef struct {
+    ts_entries waits;   /* until the counter has reached `value` */
+    ts_entries holds;   /* resources that serve no other task until this one ends */
+    ts_entries claims;  /* `value` more bytes of a resource's room; negative gives them back */
+    ts_entries uses;    /* `cycles` of a shared resource */
+    ts_entries signals; /* the counter rises to `value`, `cycles` after the task has ended */
+    double setup_cycles;
+    double least_cycles; /* of its work, however free the shared resources are */
+    bool computes;       /* see ts_pacing */
+} ts_task;
+
+typedef struct {
+    /* Fills in a cleared task, or leaves *exists false when the lane has no more. */
+    ts_status (*next)(void *lane, ts_task *task, bool *exists, ts_error *err);
+    /* These two may be NULL. `start` may refuse, and so end the run. */
+    ts_status (*start)(void *lane, double now, ts_error *err);
+    void (*finish)(void *lane, double started, double now);
+    /* Puts the lane's name before the message. */
+    void (*locate)(const void *lane, ts_error *err);
+} ts_lane_type;
+
+typedef struct {
+    double chunk_cycles; /* the most that a chunk takes of any resource; above 0 */
+    /* Tasks that compute and those that do not take turns: the others run until none can, then each lane may
+     * compute one task. A barrier comes before each such round, and one at the end. */
+    bool takes_turns;
+    double barrier_cycles;
+} ts_pacing;
+
+typedef struct {
+    double cycles;
+    int busiest; /* resource, or -1; a held one counts set-ups and least cycles, not its stalls */
+    double busiest_cycles;
+    int64_t events;
+    int64_t most_tasks; /* of one lane */
+} ts_events_result;
+
+typedef struct ts_events ts_events;
+
+/* All its memory is in the arena. `cancel` may be NULL. Returns NULL if memory runs out. */
+ts_events *ts_events_new(ts_arena *arena, const atomic_bool *cancel);
+
+/* If memory runs out in any of these four, the run fails, and until then the ids that they gave are harmless.
+ * Counters start at 0 and have consecutive ids. Resources may be added during a run; `name` is borrowed. */
+int ts_events_add_counters(ts_events *events, int count);
+int ts_events_add_resource(ts_events *events, const char *name, int64_t room_bytes);
+void ts_events_add_lane(ts_events *events, const ts_lane_type *type, void *lane);
+void ts_entries_add(ts_events *events, ts_entries *list, ts_entry entry);
+
+/* Before the run. */
+void ts_events_preset(ts_events *events, int counter, int64_t value);
+
+const char *ts_events_resource_name(const ts_events *events, int resource);
+
+/* An engine runs once, in one of these two ways. TS_EINPUT: a claim passed a resource's room, a lane refused,
+ * or the lanes deadlocked. The tally ignores every wait and calls neither `start` nor `finish`; its time is
+ * that of the busiest resource. */
+ts_status ts_events_run(ts_events *events, ts_pacing pacing, ts_events_result *out, ts_error *err);
+ts_status ts_events_tally(ts_events *events, ts_events_result *out, ts_error *err);
+
+#endif

@@ -1,0 +1,315 @@
+#include "costmodel/sim/fabric.h"
+
+#include "base/checked.h"
+#include "base/hash.h"
+#include "hwspec/network.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef enum {
+    ENGINE,
+    ROOM,
+    PORT,
+    READ_PORT,
+    WRITE_PORT,
+    DMA,
+    BUS,
+    ENTRY_DOWN,
+    ENTRY_UP,
+    INTO_NODE,
+    FROM_NODE,
+    EAST,
+    WEST,
+    SOUTH,
+    NORTH
+} part_kind;
+
+static const char *const kind_names[] = {
+    "",          "",           "",           ".reads", ".writes", ".dma",   "",      ".entry_down",
+    ".entry_up", ".into_node", ".from_node", ".east",  ".west",   ".south", ".north"};
+
+typedef struct {
+    part_kind kind;
+    int level, network, index; /* `level` is the engine's number for an engine */
+    int64_t instance;
+} part_key;
+
+/* The marks say which list, tree and path the figures beside them belong to. */
+typedef struct ts_fabric_part {
+    part_key key;
+    int resource, position;
+    int64_t list_mark, tree_mark, path_mark;
+    double tree_share, path_share;
+} part;
+
+static int64_t instance_at(const ts_chip *chip, int level, const ts_site *site) {
+    int64_t instance = 0;
+    for (int l = 0; l < level; l++)
+        if (chip->levels[l].kind == TS_LEVEL_FANOUT)
+            instance =
+                instance * chip->levels[l].fanout.columns * chip->levels[l].fanout.rows + site->nodes[l];
+    return instance;
+}
+
+static ts_site site_of(const ts_chip *chip, int level, int64_t instance) {
+    ts_site site = {{0}};
+    for (int l = level - 1; l >= 0; l--) {
+        if (chip->levels[l].kind != TS_LEVEL_FANOUT)
+            continue;
+        int nodes = chip->levels[l].fanout.columns * chip->levels[l].fanout.rows;
+        site.nodes[l] = (int)(instance % nodes);
+        instance /= nodes;
+    }
+    return site;
+}
+
+/* Such as "dram", "l1[3].dma0" or "clusters.mesh.east2". */
+static const char *name_of(const ts_fabric *fabric, part_key key) {
+    const ts_level *level = &fabric->chip->levels[key.level];
+    const char *name = key.kind == ENGINE ? fabric->chip->engines[key.level].name : level->name;
+    if ((key.kind == ENGINE ? fabric->chip->engines[key.level].instances : level->instances) > 1)
+        name = ts_arena_printf(fabric->arena, "%s[%" PRId64 "]", name, key.instance);
+    if (name && key.kind >= BUS && level->fanout.network_count > 1)
+        name = ts_arena_printf(fabric->arena, "%s.%s", name, level->fanout.networks[key.network].name);
+    if (name && (key.kind == DMA || key.kind > BUS))
+        return ts_arena_printf(fabric->arena, "%s%s%d", name, kind_names[key.kind], key.index);
+    return name ? ts_arena_printf(fabric->arena, "%s%s", name, kind_names[key.kind]) : NULL;
+}
+
+/* NULL if memory runs out. */
+static part *find_part(ts_fabric *fabric, part_key key, int64_t room_bytes) {
+    uint64_t small = (uint64_t)key.index << 24 | (uint64_t)(key.kind << 16 | key.level << 8 | key.network);
+    uint64_t hash = ts_hash_word(ts_hash_word(0, small), (uint64_t)key.instance);
+    size_t probe = 0;
+    for (int at; (at = ts_index_next(&fabric->index, hash, &probe)) >= 0;) {
+        part_key other = fabric->parts[at].key;
+        if (other.kind == key.kind && other.level == key.level && other.network == key.network &&
+            other.index == key.index && other.instance == key.instance)
+            return &fabric->parts[at];
+    }
+    part *parts = ts_arena_grow(fabric->arena, fabric->parts, (size_t)fabric->part_count, sizeof *parts);
+    bool has_room = parts && ts_index_add(&fabric->index, fabric->arena, hash, fabric->part_count);
+    int resource = ts_events_add_resource(fabric->events, has_room ? name_of(fabric, key) : NULL, room_bytes);
+    if (!has_room)
+        return NULL;
+    fabric->parts = parts;
+    parts[fabric->part_count] = (part){.key = key, .resource = resource};
+    return &parts[fabric->part_count++];
+}
+
+static int resource_of(ts_fabric *fabric, part_key key, int64_t room_bytes) {
+    const part *found = find_part(fabric, key, room_bytes);
+    return found ? found->resource : 0;
+}
+
+int ts_fabric_engine(ts_fabric *fabric, int engine, const ts_site *site) {
+    int64_t instance = instance_at(fabric->chip, fabric->chip->engines[engine].level + 1, site);
+    return resource_of(fabric, (part_key){ENGINE, engine, 0, 0, instance}, 0);
+}
+
+int ts_fabric_dma(ts_fabric *fabric, int level, const ts_site *site, int index) {
+    return resource_of(fabric, (part_key){DMA, level, 0, index, instance_at(fabric->chip, level, site)}, 0);
+}
+
+int ts_fabric_room(ts_fabric *fabric, int level, const ts_site *site, int64_t taken_bytes) {
+    return resource_of(fabric, (part_key){ROOM, level, 0, 0, instance_at(fabric->chip, level, site)},
+                       fabric->chip->levels[level].memory.size_bytes - taken_bytes);
+}
+
+/* Sends a share of each byte through a part. Shares add up along one path; the paths of one tree carry the
+ * same bytes, so a part takes the most that any of them brings. */
+static void load(ts_fabric *fabric, ts_entries *out, part_key key, double share, double bandwidth) {
+    part *p = isfinite(bandwidth) && share > 0 ? find_part(fabric, key, 0) : NULL;
+    if (!p)
+        return;
+    if (p->list_mark != fabric->list_mark) {
+        p->position = out->count;
+        ts_entries_add(fabric->events, out, (ts_entry){.id = p->resource});
+    }
+    double before = p->tree_mark == fabric->tree_mark ? p->tree_share : 0;
+    p->path_share = share + (p->path_mark == fabric->path_mark ? p->path_share : 0);
+    p->tree_share = fmax(before, p->path_share);
+    p->list_mark = fabric->list_mark;
+    p->tree_mark = fabric->tree_mark;
+    p->path_mark = fabric->path_mark;
+    if (p->position < out->count)
+        out->items[p->position].cycles += (p->tree_share - before) / bandwidth;
+}
+
+static void start_list(ts_fabric *fabric, ts_entries *out) {
+    out->count = 0;
+    fabric->list_mark++;
+    fabric->tree_mark++;
+    fabric->path_mark++;
+}
+
+static void load_memory(ts_fabric *fabric, ts_entries *out, int level, int64_t instance, bool writes,
+                        double share) {
+    const ts_memory *memory = &fabric->chip->levels[level].memory;
+    double one_way = writes ? memory->write_bandwidth : memory->read_bandwidth;
+    load(fabric, out, (part_key){PORT, level, 0, 0, instance}, share, memory->bandwidth);
+    if (one_way < memory->bandwidth)
+        load(fabric, out, (part_key){writes ? WRITE_PORT : READ_PORT, level, 0, 0, instance}, share, one_way);
+}
+
+void ts_fabric_upper_ports(ts_fabric *fabric, const ts_journey *journey, bool writes, ts_entries *out) {
+    int64_t count = journey->is_spread ? fabric->chip->levels[journey->upper].instances : 1;
+    int64_t first = journey->is_spread ? 0 : instance_at(fabric->chip, journey->upper, journey->sites);
+    start_list(fabric, out);
+    for (int64_t i = 0; i < count; i++)
+        load_memory(fabric, out, journey->upper, first + i, writes, 1 / (double)count);
+}
+
+void ts_fabric_lower_ports(ts_fabric *fabric, const ts_journey *journey, bool writes, ts_entries *out) {
+    start_list(fabric, out);
+    for (int s = 0; s < journey->site_count; s++)
+        load_memory(fabric, out, journey->lower,
+                    instance_at(fabric->chip, journey->lower, &journey->sites[s]), writes, 1);
+}
+
+/* One instance of one network, being crossed by a share of each byte. A ring is a torus of one row. */
+typedef struct {
+    ts_fabric *fabric;
+    ts_entries *out;
+    const ts_fanout *fanout;
+    const ts_network *network;
+    part_key key;
+    int columns, rows;
+    bool wraps;
+    double share;
+} crossing;
+
+static crossing crossing_at(ts_fabric *fabric, const ts_journey *journey, int level, const ts_site *site,
+                            double share, ts_entries *out) {
+    const ts_fanout *fanout = &fabric->chip->levels[level].fanout;
+    const ts_network *network = &fanout->networks[journey->networks[level]];
+    bool is_ring = network->topology == TS_RING;
+    return (crossing){fabric,
+                      out,
+                      fanout,
+                      network,
+                      {BUS, level, journey->networks[level], 0, instance_at(fabric->chip, level, site)},
+                      is_ring ? fanout->columns * fanout->rows : fanout->columns,
+                      is_ring ? 1 : fanout->rows,
+                      is_ring || network->topology == TS_TORUS,
+                      share};
+}
+
+static void load_link(crossing *c, part_kind kind, int index, double part_of_share) {
+    c->key.kind = kind;
+    c->key.index = index;
+    load(c->fabric, c->out, c->key, c->share * part_of_share, c->network->link_bandwidth);
+}
+
+/* Signed, the short way round; forwards in a tie. */
+static int offset_along(int from, int to, int length, bool wraps) {
+    int forwards = (to - from + length) % length;
+    if (!wraps)
+        return to - from;
+    return 2 * forwards <= length ? forwards : forwards - length;
+}
+
+static int hops_between(const crossing *c, int from, int to) {
+    if (c->network->topology == TS_CROSSBAR)
+        return 0;
+    return abs(offset_along(from % c->columns, to % c->columns, c->columns, c->wraps)) +
+           abs(offset_along(from / c->columns, to / c->columns, c->rows, c->wraps));
+}
+
+/* Along the row first, then the column. */
+static void load_path(crossing *c, int from, int to, double part_of_share) {
+    int x = from % c->columns;
+    int y = from / c->columns;
+    if (c->network->topology == TS_CROSSBAR)
+        return;
+    for (int left; (left = offset_along(x, to % c->columns, c->columns, c->wraps)) != 0;) {
+        load_link(c, left > 0 ? EAST : WEST, y * c->columns + x, part_of_share);
+        x = (x + (left > 0 ? 1 : c->columns - 1)) % c->columns;
+    }
+    for (int left; (left = offset_along(y, to / c->columns, c->rows, c->wraps)) != 0;) {
+        load_link(c, left > 0 ? SOUTH : NORTH, y * c->columns + x, part_of_share);
+        y = (y + (left > 0 ? 1 : c->rows - 1)) % c->rows;
+    }
+}
+
+static int attach_point(const crossing *c, int entry) {
+    return c->network->attach_count ? c->network->attach[entry] : entry;
+}
+
+/* Between a node and the level above, by the nearest attach points. Returns the cycles of its hops. */
+static double cross(crossing c, int node, bool goes_up) {
+    if (c.network->topology == TS_BUS) {
+        load_link(&c, BUS, 0, 1);
+        return c.network->hop_cycles;
+    }
+    int entries = ts_network_entries(c.fanout, c.network);
+    int nearest = INT32_MAX;
+    int ties = 0;
+    for (int e = 0; e < entries; e++) {
+        int hops = hops_between(&c, attach_point(&c, e), node);
+        ties = hops < nearest ? 1 : ties + (hops == nearest);
+        nearest = (int)ts_min(nearest, hops);
+    }
+    for (int e = 0; e < entries; e++) {
+        int point = attach_point(&c, e);
+        if (hops_between(&c, point, node) != nearest)
+            continue;
+        load_link(&c, goes_up ? ENTRY_UP : ENTRY_DOWN, e, 1.0 / ties);
+        load_path(&c, goes_up ? node : point, goes_up ? point : node, 1.0 / ties);
+    }
+    load_link(&c, goes_up ? FROM_NODE : INTO_NODE, node, 1);
+    return (1.0 + nearest) * c.network->hop_cycles;
+}
+
+static double cross_between_peers(crossing c, int from, int to) {
+    if (c.network->topology == TS_BUS)
+        return cross(c, to, false);
+    load_link(&c, FROM_NODE, from, 1);
+    load_path(&c, from, to, 1);
+    load_link(&c, INTO_NODE, to, 1);
+    return (double)ts_max(1, hops_between(&c, from, to)) * c.network->hop_cycles;
+}
+
+/* From one instance of a spread memory up to the outermost fanout and down to the other end, or back. */
+static double travel(ts_fabric *fabric, const ts_journey *journey, const ts_site *upper, const ts_site *lower,
+                     double share, ts_entries *out) {
+    double cycles = 0;
+    bool is_outermost = true;
+    for (int level = journey->is_spread ? 0 : journey->upper; level < journey->lower; level++) {
+        if (fabric->chip->levels[level].kind != TS_LEVEL_FANOUT)
+            continue;
+        bool climbs = level < journey->upper;
+        double crossing_share = climbs ? share * journey->remote : share;
+        crossing down = crossing_at(fabric, journey, level, lower, crossing_share, out);
+        int near = upper->nodes[level];
+        int far = lower->nodes[level];
+        if (climbs && is_outermost && down.network->peer) {
+            cycles += cross_between_peers(down, journey->goes_up ? far : near, journey->goes_up ? near : far);
+        } else {
+            cycles += cross(down, far, journey->goes_up);
+            if (climbs)
+                cycles += cross(crossing_at(fabric, journey, level, upper, crossing_share, out), near,
+                                !journey->goes_up);
+        }
+        is_outermost = false;
+    }
+    return cycles;
+}
+
+double ts_fabric_links(ts_fabric *fabric, const ts_journey *journey, ts_entries *out) {
+    int64_t count = journey->is_spread ? fabric->chip->levels[journey->upper].instances : 1;
+    double longest = 0;
+    start_list(fabric, out);
+    for (int64_t i = 0; i < count; i++) {
+        ts_site upper = site_of(fabric->chip, journey->upper, i);
+        fabric->tree_mark++;
+        for (int s = 0; s < journey->site_count; s++) {
+            fabric->path_mark++;
+            longest =
+                fmax(longest, travel(fabric, journey, &upper, &journey->sites[s], 1 / (double)count, out));
+        }
+    }
+    return longest;
+}

@@ -1,0 +1,48 @@
+/* A chip's physical parts as resources of an event engine, and the routes between them. Parts are made when
+ * first asked for. If memory runs out, the engine's run fails. */
+#ifndef TS_COSTMODEL_SIM_FABRIC_H
+#define TS_COSTMODEL_SIM_FABRIC_H
+
+#include "base/index.h"
+#include "costmodel/sim/events.h"
+#include "hwspec/chip.h"
+
+/* One copy of a part: its node, y * columns + x, in each fanout above it. */
+typedef struct {
+    int nodes[TS_MAX_LEVELS];
+} ts_site;
+
+/* Zeroed but for the first three fields, it is ready. */
+typedef struct {
+    const ts_chip *chip;
+    ts_events *events;
+    ts_arena *arena;
+    ts_index index;
+    struct ts_fabric_part *parts;
+    int part_count;
+    int64_t list_mark, tree_mark, path_mark;
+} ts_fabric;
+
+/* Tiles between one instance of a memory and some copies of a level below it. */
+typedef struct {
+    int upper, lower; /* levels; `lower` is the one after its own for an engine */
+    bool is_spread;   /* every instance of `upper` has an equal part of each tile */
+    double remote;    /* the part of a spread tile that crosses the fanouts above `upper` */
+    bool goes_up;
+    const uint8_t *networks; /* the one that it takes, for each level */
+    const ts_site *sites;    /* of the copies below; several make a multicast or a reduction */
+    int site_count;
+} ts_journey;
+
+int ts_fabric_engine(ts_fabric *fabric, int engine, const ts_site *site);
+int ts_fabric_dma(ts_fabric *fabric, int level, const ts_site *site, int index);
+/* Its room is what `taken_bytes` leave. */
+int ts_fabric_room(ts_fabric *fabric, int level, const ts_site *site, int64_t taken_bytes);
+
+/* These replace a list by the cycles that one byte takes of each resource. The first is for the upper memory,
+ * the second for the lower ones. The third is for the links, and returns the cycles of the longest path. */
+void ts_fabric_upper_ports(ts_fabric *fabric, const ts_journey *journey, bool writes, ts_entries *out);
+void ts_fabric_lower_ports(ts_fabric *fabric, const ts_journey *journey, bool writes, ts_entries *out);
+double ts_fabric_links(ts_fabric *fabric, const ts_journey *journey, ts_entries *out);
+
+#endif

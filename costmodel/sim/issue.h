@@ -1,0 +1,31 @@
+/* What an engine does with one tile: its cycles, and how often it passes over each operand. */
+#ifndef TS_COSTMODEL_SIM_ISSUE_H
+#define TS_COSTMODEL_SIM_ISSUE_H
+
+#include "costmodel/sim/tile.h"
+#include "hwspec/chip.h"
+
+typedef struct {
+    const ts_problem *problem;
+    const ts_engine *engine;
+    const ts_engine_mode *mode;
+    int folding_engine;   /* that runs the folded ops; it may be this one */
+    double folded_cycles; /* for each result */
+    double sum_bytes;     /* of a partial sum */
+} ts_issuer;
+
+typedef struct {
+    double cycles; /* without the start-up and the folded ops */
+    int64_t passes[TS_MAX_OPERANDS];
+} ts_issue;
+
+/* Borrows the chip and the problem. TS_EINPUT if the engine cannot run it. */
+ts_status ts_issuer_init(ts_issuer *issuer, const ts_chip *chip, int engine, const ts_problem *problem,
+                         ts_error *err);
+
+ts_issue ts_issue_tile(const ts_issuer *issuer, const ts_tile *tile);
+
+/* 2 for a scan's input where the tile does not span what the scan runs along, else 1. */
+int ts_scan_rounds(const ts_problem *problem, int operand, const ts_tile *tile);
+
+#endif

@@ -1,0 +1,81 @@
+#include "costmodel/sim/passage.h"
+
+#include <math.h>
+
+/* Each instance of a spread constant has a part that it needs, and fetches the rest of its share. */
+static double remote_part(const ts_scene *scene, const ts_sim_leg *leg) {
+    const ts_operand *operand = &scene->problem->operands[leg->operand];
+    double shares = 1;
+    for (int at = 0; at < leg->step; at++)
+        if (scene->mapping->steps[at].level < leg->upper &&
+            ts_has(operand->dims, scene->mapping->steps[at].dim))
+            shares *= scene->ways[at];
+    return operand->is_constant ? 1 - shares / (double)scene->chip->levels[leg->upper].instances : 1;
+}
+
+void ts_passage_find(ts_scene *scene, const ts_sim_leg *leg, const ts_site *sites, int count,
+                     ts_passage *out) {
+    const ts_level *upper = &scene->chip->levels[leg->upper];
+    ts_journey journey = {.upper = leg->upper,
+                          .lower = leg->lower,
+                          .is_spread = !leg->source && upper->instances > 1,
+                          .remote = remote_part(scene, leg),
+                          .networks = scene->mapping->binding.networks[leg->operand],
+                          .sites = sites,
+                          .site_count = count};
+    out->copies = count;
+    for (int up = 0; up <= (leg->operand == TS_OUTPUT); up++) {
+        journey.goes_up = up;
+        ts_fabric_upper_ports(&scene->fabric, &journey, up, &out->upper[up]);
+        out->latency_cycles[up] =
+            upper->memory.latency_cycles + ts_fabric_links(&scene->fabric, &journey, &out->links[up]);
+        if (leg->depth > 0 && !(up && scene->chip->levels[leg->lower].memory.has_free_drains))
+            ts_fabric_lower_ports(&scene->fabric, &journey, !up, &out->lower[up]);
+    }
+}
+
+static double use(ts_scene *scene, const ts_entries *per_byte, double bytes, ts_task *task) {
+    double longest = 0;
+    for (int i = 0; i < per_byte->count && bytes > 0; i++) {
+        ts_entry entry = {.id = per_byte->items[i].id, .cycles = per_byte->items[i].cycles * bytes};
+        ts_entries_add(scene->events, &task->uses, entry);
+        longest = entry.cycles > longest ? entry.cycles : longest;
+    }
+    return longest;
+}
+
+static double send(ts_scene *scene, const ts_sim_leg *leg, const ts_passage *passage, bool up,
+                   double upper_bytes, double lower_bytes, ts_task *task) {
+    scene->out->bytes[leg->upper][leg->operand] += upper_bytes;
+    if (leg->depth > 0)
+        scene->out->bytes[leg->lower][leg->operand] += lower_bytes * passage->copies;
+    double longest = use(scene, &passage->upper[up], upper_bytes, task);
+    longest = fmax(longest, use(scene, &passage->links[up], lower_bytes, task));
+    return fmax(longest, use(scene, &passage->lower[up], lower_bytes, task));
+}
+
+double ts_passage_send_down(ts_scene *scene, const ts_sim_leg *leg, const ts_passage *passage, int64_t words,
+                            ts_task *task) {
+    const ts_operand *operand = &scene->problem->operands[leg->operand];
+    double width = leg->operand == TS_OUTPUT ? scene->issuer.sum_bytes : operand->element_bytes;
+    double bytes = (double)words * width * operand->density;
+    return send(scene, leg, passage, false, bytes, bytes, task);
+}
+
+static double output_bytes(const ts_scene *scene, int64_t words, int64_t results) {
+    const ts_operand *output = &scene->problem->operands[TS_OUTPUT];
+    return ((double)results * output->element_bytes + (double)(words - results) * scene->issuer.sum_bytes) *
+           output->density;
+}
+
+double ts_passage_send_up(ts_scene *scene, const ts_sim_leg *leg, const ts_passage *passage, int64_t words,
+                          int64_t last, int64_t added, ts_task *task) {
+    int64_t results_above = leg->is_sum_above ? 0 : last;
+    double added_bytes = output_bytes(scene, added, 0);
+    scene->home_gets_sums |= !leg->source && results_above < words;
+    scene->keeps_get_sums |= (uint32_t)(leg->source && results_above < words) << leg->upper;
+    scene->out->bytes[leg->upper][TS_OUTPUT] += added_bytes;
+    double longest = use(scene, &passage->upper[false], added_bytes, task);
+    return fmax(longest, send(scene, leg, passage, true, output_bytes(scene, words, results_above),
+                              output_bytes(scene, words, leg->is_sum_below ? 0 : last), task));
+}

@@ -1,0 +1,28 @@
+/* What a leg's bytes take of the memories at its ends and of the links between them. */
+#ifndef TS_COSTMODEL_SIM_PASSAGE_H
+#define TS_COSTMODEL_SIM_PASSAGE_H
+
+#include "costmodel/sim/scene.h"
+
+/* Cycles for each byte, by whether it goes up. Zeroed, it is ready to be found. */
+typedef struct {
+    ts_entries upper[2], links[2], lower[2];
+    double latency_cycles[2]; /* of the upper memory and the hops */
+    int copies;
+} ts_passage;
+
+/* For these copies together. It reuses the passage's memory. */
+void ts_passage_find(ts_scene *scene, const ts_sim_leg *leg, const ts_site *sites, int count,
+                     ts_passage *out);
+
+/* Each of these adds uses to a task and bytes to the replay, and returns the longest use. */
+
+/* An input's words, or sums that return. */
+double ts_passage_send_down(ts_scene *scene, const ts_sim_leg *leg, const ts_passage *passage, int64_t words,
+                            ts_task *task);
+
+/* Output words, of which `last` will not come this way again, and `added` are added to sums above. */
+double ts_passage_send_up(ts_scene *scene, const ts_sim_leg *leg, const ts_passage *passage, int64_t words,
+                          int64_t last, int64_t added, ts_task *task);
+
+#endif

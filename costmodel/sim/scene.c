@@ -1,0 +1,180 @@
+#include "costmodel/sim/scene.h"
+
+#include "base/checked.h"
+
+#include <inttypes.h>
+
+static ts_status count_ways(ts_scene *scene, ts_error *err) {
+    ts_tile largest = ts_tile_whole(scene->problem);
+    int64_t used[TS_MAX_LEVELS] = {0};
+    int64_t copies = 1;
+    for (int at = 0; at < scene->mapping->step_count; at++) {
+        const ts_step *step = &scene->mapping->steps[at];
+        int64_t *extent = &largest.spans[step->dim].size;
+        scene->ways[at] = 1;
+        if (step->kind == TS_STEP_LOOP)
+            *extent = ts_min(*extent, step->size);
+        if (step->kind != TS_STEP_SPLIT)
+            continue;
+        const ts_level *level = &scene->chip->levels[step->level];
+        int64_t ways = ts_min(*extent, step->size);
+        if (!ts_mul(ts_max(1, used[step->level]), ways, &used[step->level]) ||
+            used[step->level] > (int64_t)level->fanout.columns * level->fanout.rows)
+            return TS_FAIL(err, TS_EINPUT, "step %d: the splits need more copies than '%s' has", at + 1,
+                           level->name);
+        copies *= ways;
+        if (copies > TS_MAX_REPLAYED_COPIES)
+            return TS_FAIL(err, TS_ERANGE, "the nest uses more than %d copies, the simulator's limit",
+                           TS_MAX_REPLAYED_COPIES);
+        scene->ways[at] = (int)ways;
+        *extent = ts_ceil_div(*extent, step->size);
+    }
+    return TS_OK;
+}
+
+static bool splits_what_it_lacks(const ts_scene *scene, const ts_sim_leg *leg, int at) {
+    return scene->ways[at] > 1 &&
+           !ts_has(scene->problem->operands[leg->operand].dims, scene->mapping->steps[at].dim);
+}
+
+/* Whether the leg's network multicasts, or reduces, over the copies of the split at this step. */
+static bool is_joined(const ts_scene *scene, const ts_sim_leg *leg, int at) {
+    if (!splits_what_it_lacks(scene, leg, at) || (leg->source && at < leg->source->step))
+        return false;
+    int level = scene->mapping->steps[at].level;
+    const ts_network *network =
+        &scene->chip->levels[level].fanout.networks[scene->mapping->binding.networks[leg->operand][level]];
+    return leg->operand == TS_OUTPUT ? network->reduction : network->multicast;
+}
+
+static ts_status add_leg(ts_scene *scene, int operand, int step, ts_error *err) {
+    const ts_mapping *mapping = scene->mapping;
+    bool is_keep = step < mapping->step_count;
+    ts_sim_leg *source = scene->feeds[operand];
+    ts_sim_leg *leg = scene->feeds[operand] = &scene->legs[scene->leg_count++];
+    *leg = (ts_sim_leg){.operand = operand,
+                        .step = step,
+                        .upper = source ? source->lower : scene->placement->homes[operand],
+                        .lower = is_keep ? mapping->steps[step].level : scene->issuer.engine->level + 1,
+                        .source = source,
+                        .copies = 1,
+                        .depth = is_keep ? mapping->steps[step].size : 0};
+    if (source)
+        source->served = leg;
+    for (int at = 0; at < step; at++) {
+        leg->copies *= scene->ways[at];
+        leg->is_sum_below |= splits_what_it_lacks(scene, leg, at);
+        leg->is_sum_above |= splits_what_it_lacks(scene, leg, at) && !is_joined(scene, leg, at);
+    }
+    const ts_level *upper = &scene->chip->levels[leg->upper];
+    if (!source &&
+        (upper->instances > TS_MAX_REPLAYED_COPIES || upper->instances * leg->copies > TS_MAX_SPREAD_PAIRS))
+        return TS_FAIL(err, TS_ERANGE,
+                       "the %s is spread over %" PRId64 " instances of '%s' and goes to %d copies; the "
+                       "simulator's limits are %d instances and %d pairs",
+                       ts_operand_name(scene->problem, operand), upper->instances, upper->name, leg->copies,
+                       TS_MAX_REPLAYED_COPIES, TS_MAX_SPREAD_PAIRS);
+    leg->arrived = ts_events_add_counters(scene->events, leg->copies);
+    leg->left = ts_events_add_counters(scene->events, leg->copies);
+    leg->passed = ts_events_add_counters(scene->events, leg->copies);
+    leg->buffers = TS_NEW(scene->arena, ts_buffer, leg->copies * leg->depth + 1);
+    return leg->buffers ? TS_OK : TS_NO_MEMORY(err);
+}
+
+/* An engine reaches only the innermost memory that may hold the operand, and only its own instance. */
+static ts_status check_feed(const ts_scene *scene, const ts_sim_leg *leg, ts_error *err) {
+    const ts_level *levels = scene->chip->levels;
+    int role = leg->operand == TS_OUTPUT ? TS_AS_OUTPUT : TS_AS_INPUT;
+    if (leg->operand == TS_WEIGHT && scene->problem->kind == TS_OP_CONTRACTION)
+        role = TS_AS_WEIGHT;
+    int feed = leg->lower - 1;
+    while (feed > 0 && (levels[feed].kind != TS_LEVEL_MEMORY || !ts_has(levels[feed].memory.holds, role) ||
+                        (levels[feed].memory.is_private && feed != leg->lower - 1)))
+        feed--;
+    if (leg->upper == feed && (leg->source || levels[feed].instances == 1))
+        return TS_OK;
+    return TS_FAIL(err, TS_EINPUT, "the %s is never present in '%s', which feeds the engine",
+                   ts_operand_name(scene->problem, leg->operand), levels[feed].name);
+}
+
+ts_status ts_scene_lay_out(ts_scene *scene, ts_error *err) {
+    const ts_mapping *mapping = scene->mapping;
+    scene->fabric = (ts_fabric){.chip = scene->chip, .events = scene->events, .arena = scene->arena};
+    TS_TRY(ts_issuer_init(&scene->issuer, scene->chip, mapping->binding.engine, scene->problem, err));
+    TS_TRY(count_ways(scene, err));
+    for (int at = 0; at < mapping->step_count; at++)
+        if (mapping->steps[at].kind == TS_STEP_KEEP)
+            TS_TRY(add_leg(scene, mapping->steps[at].operand, at, err));
+    for (int o = 0; o < scene->problem->operand_count; o++) {
+        TS_TRY(add_leg(scene, o, mapping->step_count, err));
+        TS_TRY(check_feed(scene, scene->feeds[o], err));
+    }
+    return TS_OK;
+}
+
+bool ts_scene_cursor(ts_scene *scene, const ts_sim_leg *leg, int copy, ts_cursor *out) {
+    if (!ts_cursor_init(out, scene->problem, scene->mapping, leg->step + (leg->depth > 0), scene->arena))
+        return false;
+    for (int at = leg->step - 1; at >= 0; at--) {
+        out->frames[at].turn = copy % scene->ways[at];
+        copy /= scene->ways[at];
+    }
+    return true;
+}
+
+/* Copies fill a fanout's nodes in the order of their numbers, unless every split names its axis. */
+ts_site ts_scene_site(const ts_scene *scene, const ts_sim_leg *leg, int copy) {
+    ts_site site = {{0}};
+    int place[TS_MAX_LEVELS][TS_ACROSS_COUNT] = {{0}};
+    bool is_free[TS_MAX_LEVELS] = {0};
+    int below = leg->copies;
+    for (int at = 0; at < leg->step; at++) {
+        const ts_step *step = &scene->mapping->steps[at];
+        if (scene->ways[at] == 1)
+            continue;
+        below /= scene->ways[at];
+        int turn = copy / below % scene->ways[at];
+        int *along = place[step->level];
+        is_free[step->level] |= step->across == TS_ACROSS_ALL;
+        along[TS_ACROSS_ALL] = along[TS_ACROSS_ALL] * scene->ways[at] + turn;
+        if (step->across != TS_ACROSS_ALL)
+            along[step->across] = along[step->across] * scene->ways[at] + turn;
+        int columns = scene->chip->levels[step->level].fanout.columns;
+        site.nodes[step->level] = is_free[step->level]
+                                      ? along[TS_ACROSS_ALL]
+                                      : along[TS_ACROSS_ROWS] * columns + along[TS_ACROSS_COLUMNS];
+    }
+    return site;
+}
+
+int ts_scene_group(const ts_scene *scene, const ts_sim_leg *leg, int copy, int *members) {
+    int count = 1;
+    members[0] = copy;
+    for (int at = leg->step - 1, stride = 1; at >= 0; stride *= scene->ways[at--]) {
+        if (!is_joined(scene, leg, at))
+            continue;
+        if (copy / stride % scene->ways[at] > 0)
+            return 0;
+        for (int i = count; i < count * scene->ways[at]; i++)
+            members[i] = members[i - count] + stride;
+        count *= scene->ways[at];
+    }
+    return count;
+}
+
+bool ts_scene_adds_to_others(const ts_scene *scene, const ts_sim_leg *leg, const ts_cursor *cursor) {
+    for (int at = leg->source ? leg->source->step : 0; at < leg->step; at++)
+        if (splits_what_it_lacks(scene, leg, at) && cursor->frames[at].turn > 0)
+            return true;
+    return false;
+}
+
+void ts_scene_note(ts_scene *scene, int resource, ts_slice slice) {
+    ts_replay *out = scene->out;
+    if (out->slice_count == scene->most_slices) {
+        out->slices_left_out++;
+        return;
+    }
+    slice.part = ts_events_resource_name(scene->events, resource);
+    out->slices[out->slice_count++] = slice;
+}

@@ -1,0 +1,285 @@
+#include "base/checked.h"
+#include "base/hash.h"
+#include "costmodel/sim/lanes.h"
+#include "costmodel/sim/passage.h"
+
+#include <math.h>
+
+typedef struct {
+    int copy, dma, room;
+    ts_site site;
+    ts_cursor cursor; /* at the tile after the task's */
+    const ts_keep_state *keep, *source;
+    bool has_tile;
+    int64_t *buffer_bytes; /* the most that each buffer has held */
+    int64_t number;        /* of the task's tile among this copy's, or -1 if it takes no part */
+} member;
+
+/* The first member gets the largest part of every split, so it has a tile whenever another does. */
+typedef struct {
+    ts_scene *scene;
+    const ts_sim_leg *leg;
+    bool drains;
+    int member_count;
+    member *members;
+    ts_site *sites;         /* of those that take part */
+    ts_passage passages[2]; /* for the members of the first task, and for the latest other set of them */
+    uint64_t passage_keys[2];
+    /* The task: */
+    ts_tile tile;
+    ts_buffer *source_buffer; /* NULL if it touches none */
+    bool moves_data;
+    double latency_cycles;
+} transfer_lane;
+
+static void move_to_next_load(member *m) {
+    do
+        m->has_tile = ts_cursor_move(&m->cursor);
+    while (m->has_tile && !m->keep->just_loaded);
+}
+
+static int64_t first_source_tile_needed(const member *m) {
+    return m->has_tile && m->source ? m->source->loads - 1 : INT64_MAX;
+}
+
+static const ts_passage *gather_members(transfer_lane *lane) {
+    int count = 0;
+    uint64_t key = 1;
+    for (member *m = lane->members; m < lane->members + lane->member_count; m++) {
+        bool takes_part = m->has_tile && ts_cursor_in_step(&m->cursor, &lane->members->cursor);
+        m->number = takes_part ? m->keep->loads - 1 : -1;
+        if (takes_part) {
+            lane->sites[count++] = m->site;
+            key = ts_hash_word(key, (uint64_t)m->copy);
+        }
+    }
+    int which = lane->passages[0].copies > 0 && lane->passage_keys[0] != key;
+    if (lane->passages[which].copies == 0 || lane->passage_keys[which] != key)
+        ts_passage_find(lane->scene, lane->leg, lane->sites, count, &lane->passages[which]);
+    lane->passage_keys[which] = key;
+    return &lane->passages[which];
+}
+
+static void wait_for(const transfer_lane *lane, ts_task *task, int counter, int64_t value) {
+    if (value > 0)
+        ts_entries_add(lane->scene->events, &task->waits, (ts_entry){counter, value, 0});
+}
+
+static void signal_on_landing(const transfer_lane *lane, ts_task *task, int counter, int64_t value) {
+    ts_entries_add(lane->scene->events, &task->signals, (ts_entry){counter, value, lane->latency_cycles});
+}
+
+/* Until everything that a copy serves has finished with so many of its tiles. */
+static void wait_for_users(const transfer_lane *lane, ts_task *task, int copy, int64_t tiles) {
+    const ts_sim_leg *served = lane->leg->served;
+    int each = served->copies / lane->leg->copies;
+    for (int user = copy * each; user < (copy + 1) * each; user++)
+        wait_for(lane, task, served->passed + user, tiles);
+}
+
+/* Sums return only after the latest tile that had them has left. Older ones than these have left anyway. */
+static void wait_for_own_sums(const transfer_lane *lane, const member *m, ts_task *task) {
+    const ts_sim_leg *leg = lane->leg;
+    for (int64_t earlier = m->number - 1; earlier >= 0 && earlier > m->number - leg->depth; earlier--) {
+        const ts_tile *tile = &ts_leg_buffer(leg, m->copy, earlier)->tile;
+        if (ts_tile_may_overlap(&lane->scene->problem->operands[TS_OUTPUT], tile, &lane->tile)) {
+            wait_for(lane, task, leg->left + m->copy, earlier + 1);
+            return;
+        }
+    }
+}
+
+/* A buffer grows to the largest tile that it is given, and keeps that room until the op ends. */
+static void claim_room(const transfer_lane *lane, member *m, double tile_bytes, ts_task *task) {
+    int64_t bytes = (int64_t)fmin(ceil(tile_bytes * (1 - 1e-12)), 0x1p62);
+    int64_t *held = &m->buffer_bytes[m->number % lane->leg->depth];
+    if (bytes > *held)
+        ts_entries_add(lane->scene->events, &task->claims, (ts_entry){m->room, bytes - *held, 0});
+    *held = ts_max(*held, bytes);
+}
+
+/* These three give the task its bytes. The first two return those of the whole tile in its buffer. */
+static double plan_load(transfer_lane *lane, const ts_passage *passage, ts_task *task) {
+    ts_scene *scene = lane->scene;
+    const ts_operand *operand = &scene->problem->operands[lane->leg->operand];
+    const ts_keep_state *keep = lane->members->keep;
+    int64_t words = ts_tile_words(operand, &lane->tile, NULL, &scene->marks);
+    int64_t lacking = keep->slid ? ts_tile_words(operand, &lane->tile, &keep->before, &scene->marks) : words;
+    int rounds = ts_scan_rounds(scene->problem, lane->leg->operand, &lane->tile);
+    task->setup_cycles *= rounds;
+    task->least_cycles = ts_passage_send_down(scene, lane->leg, passage, lacking * rounds, task);
+    return (double)words * operand->element_bytes;
+}
+
+static double plan_return(transfer_lane *lane, const ts_passage *passage, ts_task *task) {
+    ts_scene *scene = lane->scene;
+    const ts_operand *output = &scene->problem->operands[TS_OUTPUT];
+    const member *first = lane->members;
+    int64_t words = ts_tile_words(output, &lane->tile, NULL, &scene->marks);
+    int64_t returning = words - ts_cursor_first_words(&first->cursor, first->keep->held_from, &scene->marks);
+    bool holds_sums = ts_has(scene->keeps_get_sums, lane->leg->lower) ||
+                      (lane->leg->served->depth == 0 && scene->problem->kind == TS_OP_CONTRACTION);
+    lane->moves_data = returning > 0;
+    task->least_cycles = ts_passage_send_down(scene, lane->leg, passage, returning, task);
+    return (double)words * (holds_sums ? scene->issuer.sum_bytes : output->element_bytes);
+}
+
+static void plan_drain(transfer_lane *lane, const ts_passage *passage, ts_task *task) {
+    ts_scene *scene = lane->scene;
+    const ts_cursor *cursor = &lane->members->cursor;
+    int held_from = lane->members->keep->held_from;
+    int64_t words = ts_tile_words(&scene->problem->operands[TS_OUTPUT], &lane->tile, NULL, &scene->marks);
+    /* Words that came back to this copy replace what is above. */
+    int64_t added = ts_scene_adds_to_others(scene, lane->leg, cursor)
+                        ? ts_cursor_first_words(cursor, held_from, &scene->marks)
+                        : 0;
+    task->least_cycles =
+        ts_passage_send_up(scene, lane->leg, passage, words,
+                           ts_cursor_last_words(cursor, held_from, &scene->marks), added, task);
+}
+
+static void plan_member(transfer_lane *lane, member *m, double tile_bytes, ts_task *task) {
+    const ts_sim_leg *leg = lane->leg;
+    bool is_output = leg->operand == TS_OUTPUT;
+    if (lane->moves_data)
+        ts_entries_add(lane->scene->events, &task->holds, (ts_entry){.id = m->dma});
+    if (lane->drains) {
+        wait_for(lane, task, leg->arrived + m->copy, m->number + 1);
+        wait_for_users(lane, task, m->copy, m->number + 1);
+    } else if (is_output) {
+        wait_for(lane, task, leg->left + m->copy, m->number + 1 - leg->depth);
+        if (lane->moves_data)
+            wait_for_own_sums(lane, m, task);
+    } else {
+        wait_for_users(lane, task, m->copy, m->number + 1 - leg->depth);
+    }
+    if (!lane->drains)
+        claim_room(lane, m, tile_bytes, task);
+    signal_on_landing(lane, task, (lane->drains ? leg->left : leg->arrived) + m->copy, m->number + 1);
+    move_to_next_load(m);
+    if (leg->source && lane->drains == is_output)
+        signal_on_landing(lane, task, leg->passed + m->copy, first_source_tile_needed(m));
+}
+
+static ts_status next_transfer(void *context, ts_task *task, bool *exists, ts_error *err) {
+    transfer_lane *lane = context;
+    const ts_sim_leg *leg = lane->leg;
+    const member *first = lane->members;
+    *exists = first->has_tile;
+    if (!*exists)
+        return TS_OK;
+    const ts_passage *passage = gather_members(lane);
+    double tile_bytes = 0;
+    lane->tile = first->cursor.tile;
+    lane->moves_data = true;
+    task->setup_cycles = lane->scene->chip->levels[leg->lower].memory.setup_cycles;
+    if (lane->drains)
+        plan_drain(lane, passage, task);
+    else
+        tile_bytes = (leg->operand == TS_OUTPUT ? plan_return : plan_load)(lane, passage, task);
+    if (lane->scene->marks.overflowed)
+        return TS_FAIL(err, TS_ERANGE, "a tile with gaps spans more than %d positions, the simulator's limit",
+                       TS_MAX_GAPPED_SPAN);
+    if (!lane->moves_data)
+        task->setup_cycles = 0;
+    lane->latency_cycles = lane->moves_data ? passage->latency_cycles[lane->drains] : 0;
+    lane->source_buffer = NULL;
+    if (leg->source && lane->moves_data) {
+        int copy = ts_leg_source_copy(leg, first->copy);
+        lane->source_buffer = ts_leg_buffer(leg->source, copy, first->source->loads - 1);
+        wait_for(lane, task, leg->source->arrived + copy, first->source->loads);
+    }
+    for (member *m = lane->members; m < lane->members + lane->member_count; m++)
+        if (m->number >= 0)
+            plan_member(lane, m, tile_bytes, task);
+    return TS_OK;
+}
+
+static ts_status start_transfer(void *context, double now, ts_error *err) {
+    transfer_lane *lane = context;
+    ts_dim_set dims = lane->scene->problem->operands[lane->leg->operand].dims;
+    if (lane->source_buffer)
+        TS_TRY(ts_buffer_use(lane->source_buffer, &lane->tile, dims, now, err));
+    for (const member *m = lane->members; m < lane->members + lane->member_count; m++) {
+        if (m->number < 0)
+            continue;
+        ts_buffer *buffer = ts_leg_buffer(lane->leg, m->copy, m->number);
+        TS_TRY(lane->drains ? ts_buffer_send(buffer, now, err)
+                            : ts_buffer_replace(buffer, &lane->tile, now, err));
+    }
+    return TS_OK;
+}
+
+static void finish_transfer(void *context, double started, double now) {
+    transfer_lane *lane = context;
+    const ts_sim_leg *leg = lane->leg;
+    double landed = now + lane->latency_cycles;
+    ts_slice_kind filling = leg->operand == TS_OUTPUT ? TS_SLICE_RETURN : TS_SLICE_LOAD;
+    if (lane->source_buffer)
+        ts_buffer_release(lane->source_buffer, landed);
+    for (const member *m = lane->members; m < lane->members + lane->member_count; m++) {
+        if (m->number < 0)
+            continue;
+        (lane->drains ? ts_buffer_release : ts_buffer_land)(ts_leg_buffer(leg, m->copy, m->number), landed);
+        if (lane->moves_data)
+            ts_scene_note(lane->scene, m->dma,
+                          (ts_slice){NULL, lane->drains ? TS_SLICE_DRAIN : filling, leg->operand, m->number,
+                                     started, now});
+    }
+}
+
+static void locate_transfer(const void *context, ts_error *err) {
+    const transfer_lane *lane = context;
+    const ts_sim_leg *leg = lane->leg;
+    const ts_level *levels = lane->scene->chip->levels;
+    ts_error_locate(err, "stream of the %s from '%s' to '%s'",
+                    ts_operand_name(lane->scene->problem, leg->operand),
+                    levels[lane->drains ? leg->lower : leg->upper].name,
+                    levels[lane->drains ? leg->upper : leg->lower].name);
+}
+
+static bool init_member(ts_scene *scene, const ts_sim_leg *leg, int copy, member *m) {
+    const ts_memory *memory = &scene->chip->levels[leg->lower].memory;
+    m->copy = copy;
+    m->site = ts_scene_site(scene, leg, copy);
+    m->dma = ts_fabric_dma(&scene->fabric, leg->lower, &m->site, leg->operand % memory->dma_engines);
+    m->room = ts_fabric_room(&scene->fabric, leg->lower, &m->site, scene->taken_bytes[leg->lower]);
+    m->buffer_bytes = TS_NEW(scene->arena, int64_t, leg->depth);
+    if (!m->buffer_bytes || !ts_scene_cursor(scene, leg, copy, &m->cursor))
+        return false;
+    m->keep = ts_cursor_follow(&m->cursor, leg->step, scene->arena);
+    m->source = leg->source ? ts_cursor_follow(&m->cursor, leg->source->step, scene->arena) : NULL;
+    if (!m->keep || (leg->source && !m->source))
+        return false;
+    move_to_next_load(m);
+    ts_events_preset(scene->events, leg->passed + copy, first_source_tile_needed(m));
+    return true;
+}
+
+static bool add_lane(ts_scene *scene, const ts_sim_leg *leg, bool drains, const int *copies, int count) {
+    static const ts_lane_type type = {next_transfer, start_transfer, finish_transfer, locate_transfer};
+    transfer_lane *lane = TS_NEW(scene->arena, transfer_lane, 1);
+    member *members = TS_NEW(scene->arena, member, count);
+    ts_site *sites = TS_NEW(scene->arena, ts_site, count);
+    if (!lane || !members || !sites)
+        return false;
+    *lane = (transfer_lane){scene, leg, drains, count, members, .sites = sites};
+    for (int i = 0; i < count; i++)
+        if (!init_member(scene, leg, copies[i], &members[i]))
+            return false;
+    ts_events_add_lane(scene->events, &type, lane);
+    return true;
+}
+
+ts_status ts_add_transfer_lanes(ts_scene *scene, const ts_sim_leg *leg, ts_error *err) {
+    int *group = TS_NEW(scene->arena, int, leg->copies);
+    if (!group)
+        return TS_NO_MEMORY(err);
+    for (int copy = 0; copy < leg->copies; copy++) {
+        int count = ts_scene_group(scene, leg, copy, group);
+        for (int drains = 0; count > 0 && drains <= (leg->operand == TS_OUTPUT); drains++)
+            if (!add_lane(scene, leg, drains, group, count))
+                return TS_NO_MEMORY(err);
+    }
+    return TS_OK;
+}

@@ -1,0 +1,34 @@
+#include "dse/cli/simulation.h"
+
+enum { MOST_FINENESS = 1024 };
+
+const ts_option ts_simulation_flags[] = {
+    {.name = "max-tiles", .value = "N", .help = "refuse to simulate more tiles than this (default 50000000)"},
+    {.name = "fineness", .value = "N", .help = "share bandwidth in chunks N times shorter (default 1)"},
+    {0},
+};
+
+ts_status ts_simulation_flags_read(const ts_args *args, ts_simulation_options *out, ts_error *err) {
+    int64_t most_tiles = TS_DEFAULT_MOST_TILES;
+    int64_t fineness = 1;
+    TS_TRY(ts_args_integer(args, "max-tiles", 1, INT64_MAX, &most_tiles, err));
+    TS_TRY(ts_args_integer(args, "fineness", 1, MOST_FINENESS, &fineness, err));
+    *out = (ts_simulation_options){most_tiles, {.fineness = (int)fineness, .cancel = &ts_interrupted}};
+    return TS_OK;
+}
+
+ts_status ts_simulate_design(ts_open_design *design, ts_simulation_options options,
+                             ts_simulated_workload *out, ts_error *err) {
+    int count = design->stored.workload_count;
+    options.replay.most_slices /= count;
+    for (int w = 0; w < count; w++) {
+        out[w] = (ts_simulated_workload){&design->graphs[w], &design->schedules[w],
+                                         .weight = design->stored.workloads[w].weight};
+        ts_status status = ts_simulate(&design->chip, out[w].graph, out[w].schedule, &options, &design->arena,
+                                       &out[w].simulation, err);
+        if (status != TS_OK && count > 1)
+            ts_error_locate(err, "workload %d", w + 1);
+        TS_TRY(status);
+    }
+    return TS_OK;
+}

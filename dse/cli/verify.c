@@ -1,0 +1,173 @@
+/* tilescout verify: replays a design in the simulator, and sets its time beside the cost model's. */
+#include "base/units.h"
+#include "dse/cli/commands.h"
+#include "dse/cli/partial.h"
+#include "dse/cli/print.h"
+#include "dse/cli/simulation.h"
+#include "dse/export/design_read.h"
+#include "dse/export/schedule_json.h"
+#include "dse/store/read.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { OPS_SHOWN = 10 };
+
+static ts_status read_workload(const json_t *document, int w, ts_open_design *design, ts_error *err) {
+    const json_t *schedule = NULL;
+    const json_t *weight =
+        json_object_get(json_array_get(json_object_get(document, "workloads"), (size_t)w), "weight");
+    design->stored.workloads[w].weight = weight ? json_number_value(weight) : 1;
+    if (design->stored.workloads[w].weight <= 0)
+        return TS_FAIL(err, TS_EINPUT, "'weight' must be a positive number");
+    TS_TRY(ts_design_read_workload(document, w, &design->graphs[w], &schedule, err));
+    return ts_schedule_from_json(schedule, &design->chip, &design->graphs[w], &design->arena,
+                                 &design->schedules[w], err);
+}
+
+static bool is_database(const char *path) {
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic] = {0};
+    FILE *file = fopen(path, "rb");
+    /* Seeking fails on a pipe, which must not be read twice. */
+    bool has_start = file && fseek(file, 0, SEEK_SET) == 0 && fread(start, sizeof start, 1, file) == 1;
+    if (file)
+        fclose(file);
+    return has_start && memcmp(start, magic, sizeof magic) == 0;
+}
+
+static ts_status open_file(const char *path, ts_open_design *design, ts_error *err) {
+    json_t *document = NULL;
+    ts_status status = ts_design_read(path, &document, &design->chip, &design->stored.workload_count, err);
+    for (int w = 0; w < design->stored.workload_count && status == TS_OK; w++) {
+        status = read_workload(document, w, design, err);
+        if (status != TS_OK)
+            ts_error_locate(err, "%s: workload %d", path, w + 1);
+    }
+    json_decref(document);
+    return status == TS_ENOMEM || !is_database(path)
+               ? status
+               : TS_FAIL(err, TS_EUSAGE, "%s is a database, so a DESIGN must follow it", path);
+}
+
+static ts_status simulate(const ts_args *args, ts_open_design *design, ts_simulated_workload *workloads,
+                          ts_error *err) {
+    const char *path = args->words[0];
+    int64_t number = 0;
+    ts_simulation_options options;
+    TS_TRY(ts_simulation_flags_read(args, &options, err));
+    if (args->word_count == 1) {
+        TS_TRY(open_file(path, design, err));
+        ts_status status = ts_simulate_design(design, options, workloads, err);
+        if (status != TS_OK)
+            ts_error_locate(err, "%s", path);
+        return status;
+    }
+    ts_store *store = NULL;
+    TS_TRY(ts_word_integer(args->words[1], "DESIGN", 0, INT64_MAX, &number, err));
+    TS_TRY(ts_store_open(path, TS_STORE_READ, &ts_interrupted, &store, err));
+    ts_status status = ts_store_load_design(store, number, &design->stored, err);
+    ts_store_close(store);
+    TS_TRY(status);
+    status = ts_design_open(design, &ts_interrupted, err);
+    if (status == TS_OK)
+        status = ts_simulate_design(design, options, workloads, err);
+    if (status != TS_OK)
+        ts_error_locate(err, "%s: design %" PRId64, path, number);
+    return status;
+}
+
+static double cycles_apart(const ts_simulated_workload *w, int s) {
+    return fabs(w->simulation.segments[s]->cycles - w->schedule->segments[s].cost.cycles);
+}
+
+/* The segment that differs most after `previous` in that order, the earlier of equals; -1 if none differs. */
+static int next_most_apart(const ts_simulated_workload *w, int previous) {
+    double most = previous < 0 ? INFINITY : cycles_apart(w, previous);
+    int next = -1;
+    for (int s = 0; s < w->schedule->segment_count; s++) {
+        double apart = cycles_apart(w, s);
+        if ((apart < most || (apart == most && s > previous)) &&
+            apart > (next < 0 ? 0 : cycles_apart(w, next)))
+            next = s;
+    }
+    return next;
+}
+
+static ts_status print_workload(const ts_chip *chip, const ts_simulated_workload *w, ts_error *err) {
+    double simulated = w->simulation.cycles;
+    ts_print_text("%s on %s: every check passed. Simulated %s; the cost model says %s (%+.1f%%).",
+                  w->graph->name, chip->name,
+                  ts_quantity_text(simulated / chip->clock_hz, TS_UNIT_SECONDS).text,
+                  ts_quantity_text(w->schedule->cycles / chip->clock_hz, TS_UNIT_SECONDS).text,
+                  simulated > 0 ? 100 * (w->schedule->cycles / simulated - 1) : 0);
+    putchar('\n');
+    TS_TRY(ts_print_if_partial(w->graph, err));
+    int s = next_most_apart(w, -1);
+    if (s < 0)
+        return TS_OK;
+    ts_table table = {.align = "lrrrllr", .indent = "  "};
+    puts("\nThe ops that differ most, in cycles:");
+    ts_table_row(&table,
+                 (const char *[]){"op", "model", "simulated", "error", "model's limit", "busiest", "busy"});
+    for (int shown = 0; shown < OPS_SHOWN && s >= 0; shown++, s = next_most_apart(w, s)) {
+        const ts_segment *segment = &w->schedule->segments[s];
+        const ts_replay *replay = w->simulation.segments[s];
+        ts_table_cell(&table, "%s", ts_stage_name(w->graph, segment->stage));
+        ts_table_cell(&table, "%.0f", segment->cost.cycles);
+        ts_table_cell(&table, "%.0f", replay->cycles);
+        ts_table_cell(&table, "%+.1f%%", 100 * (segment->cost.cycles / replay->cycles - 1));
+        ts_table_cell(&table, "%s", ts_resource_name(chip, segment->cost.limit).text);
+        ts_table_cell(&table, "%s", replay->busiest);
+        ts_table_cell(&table, "%.0f%%", 100 * replay->busiest_cycles / replay->cycles);
+    }
+    return ts_table_print(&table, err);
+}
+
+/* A program that reads stdout learns of a failure there too. */
+static void print_failure(const ts_error *failure) {
+    ts_error ignored;
+    json_t *reason = json_string(failure->message); /* NULL if a path is not UTF-8 */
+    ts_print_json(json_pack("{sb sn sn so?}", "ok", false, "model_s", "simulated_s", "reason", reason),
+                  &ignored);
+}
+
+static ts_status verify(const ts_args *args, ts_error *err) {
+    ts_simulated_workload workloads[TS_MAX_WORKLOADS];
+    ts_open_design *design = TS_NEW(args->arena, ts_open_design, 1);
+    if (!design)
+        return TS_NO_MEMORY(err);
+    bool as_json = ts_args_flag(args, "json");
+    ts_status status = simulate(args, design, workloads, err);
+    int count = design->stored.workload_count;
+    if (as_json && status == TS_OK)
+        status = ts_print_json(ts_verification_to_json(&design->chip, workloads, count), err);
+    else if (as_json && status != TS_EUSAGE && status != TS_ECANCELLED)
+        print_failure(err);
+    for (int w = 0; w < count && status == TS_OK && !as_json; w++) {
+        if (w > 0)
+            putchar('\n');
+        status = print_workload(&design->chip, &workloads[w], err);
+    }
+    ts_design_close(design);
+    return status;
+}
+
+static const ts_option options[] = {
+    {.name = "json", .help = "print JSON, with every op"},
+    {0},
+};
+
+const ts_command ts_command_verify = {
+    .name = "verify",
+    .usage = "DB DESIGN | FILE.json",
+    .summary = "check a design's schedules and replay them in the simulator",
+    .details = "FILE.json is a design that `export` wrote, edited or not. The exit status is 1 if a schedule "
+               "breaks\n"
+               "a rule; a time that differs from the cost model's is reported, and is no failure.",
+    .min_words = 1,
+    .max_words = 2,
+    .options = {options, ts_simulation_flags},
+    .run = verify,
+};

@@ -1,0 +1,19 @@
+/* A schedule's simulated time beside the cost model's. docs/simulator.md describes the fields. */
+#ifndef TS_DSE_EXPORT_VERIFICATION_JSON_H
+#define TS_DSE_EXPORT_VERIFICATION_JSON_H
+
+#include "costmodel/sim/simulator.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const ts_graph *graph;
+    const ts_schedule *schedule;
+    double weight;
+    ts_simulation simulation;
+} ts_simulated_workload;
+
+/* A new reference, or NULL if memory runs out. */
+json_t *ts_verification_to_json(const ts_chip *chip, const ts_simulated_workload *workloads, int count);
+
+#endif
