@@ -8,7 +8,7 @@
 
 enum {
     TS_MAX_REPLAYED_COPIES = 1 << 14, /* that a nest uses, and instances of a spread home */
-    TS_MAX_SPREAD_PAIRS = 1 << 22,    /* for each stream, the pairs of such a copy and such an instance */
+    TS_MAX_SPREAD_PAIRS = 1 << 16,    /* for each stream, the pairs of such a copy and such an instance */
     TS_PART_NAME_BYTES = 3 * TS_NAME_BYTES,
 };
 

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { OPS_SHOWN = 10 };
 
@@ -29,15 +30,18 @@ static ts_status read_workload(const json_t *document, int w, ts_open_design *de
 static bool is_database(const char *path) {
     static const char magic[] = "SQLite format 3";
     char start[sizeof magic] = {0};
-    FILE *file = fopen(path, "rb");
-    /* Seeking fails on a pipe, which must not be read twice. */
-    bool has_start = file && fseek(file, 0, SEEK_SET) == 0 && fread(start, sizeof start, 1, file) == 1;
+    struct stat info;
+    /* A pipe must not be read twice. */
+    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "rb") : NULL;
+    bool has_start = file && fread(start, sizeof start, 1, file) == 1;
     if (file)
         fclose(file);
     return has_start && memcmp(start, magic, sizeof magic) == 0;
 }
 
 static ts_status open_file(const char *path, ts_open_design *design, ts_error *err) {
+    if (is_database(path))
+        return TS_FAIL(err, TS_EUSAGE, "%s is a database, so a DESIGN must follow it", path);
     json_t *document = NULL;
     ts_status status = ts_design_read(path, &document, &design->chip, &design->stored.workload_count, err);
     for (int w = 0; w < design->stored.workload_count && status == TS_OK; w++) {
@@ -46,9 +50,7 @@ static ts_status open_file(const char *path, ts_open_design *design, ts_error *e
             ts_error_locate(err, "%s: workload %d", path, w + 1);
     }
     json_decref(document);
-    return status == TS_ENOMEM || !is_database(path)
-               ? status
-               : TS_FAIL(err, TS_EUSAGE, "%s is a database, so a DESIGN must follow it", path);
+    return status;
 }
 
 static ts_status simulate(const ts_args *args, ts_open_design *design, ts_simulated_workload *workloads,

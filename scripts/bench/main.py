@@ -11,6 +11,7 @@ import explorer
 import onnx_import
 import pricing
 import scale
+import simulator
 from measure import Report
 
 BENCHMARKS: dict[str, Callable[[Report, Path], None]] = {
@@ -22,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[Report, Path], None]] = {
     "scale": scale.cubes,
     "pricing": pricing.rates,
     "import": onnx_import.large_files,
+    "simulator": simulator.errors,
 }
 
 
