@@ -71,13 +71,13 @@ ts_events *ts_events_new(ts_arena *arena, const atomic_bool *cancel);
  * Counters start at 0 and have consecutive ids. Resources may be added during a run; `name` is borrowed. */
 int ts_events_add_counters(ts_events *events, int count);
 int ts_events_add_resource(ts_events *events, const char *name, int64_t room_bytes);
-void ts_events_add_lane(ts_events *events, const ts_lane_type *type, void *lane);
+void ts_events_add_lane(ts_events *events, const ts_lane_type *type, void *context);
 void ts_entries_add(ts_events *events, ts_entries *list, ts_entry entry);
 
-/* Before the run. */
-void ts_events_preset(ts_events *events, int counter, int64_t value);
+/* Sets a counter, before the run. */
+void ts_events_preset(ts_events *events, int id, int64_t value);
 
-const char *ts_events_resource_name(const ts_events *events, int resource);
+const char *ts_events_resource_name(const ts_events *events, int id);
 
 /* An engine runs once, in one of these two ways. TS_EINPUT: a claim passed a resource's room, a lane refused,
  * or the lanes deadlocked. The tally ignores every wait and calls neither `start` nor `finish`; its time is
