@@ -15,9 +15,15 @@ static inline bool ts_add(int64_t a, int64_t b, int64_t *out) {
     return !__builtin_add_overflow(a, b, out);
 }
 
+/* a >= 0, b > 0. Many CPUs divide 32 bits several times as fast as 64. */
+static inline int64_t ts_floor_div(int64_t a, int64_t b) {
+    return (uint64_t)(a | b) >> 32 ? a / b : (uint32_t)a / (uint32_t)b;
+}
+
 /* a >= 0, b > 0. */
 static inline int64_t ts_ceil_div(int64_t a, int64_t b) {
-    return a / b + (a % b != 0);
+    int64_t quotient = ts_floor_div(a, b);
+    return quotient + (quotient * b != a);
 }
 
 static inline int64_t ts_min(int64_t a, int64_t b) {

@@ -64,12 +64,16 @@ TS_INLINE ts_lanes ts_ceiling(ts_lanes x) {
 
 /* Whether any lane is not 0. */
 TS_INLINE bool ts_any(ts_lanes x) {
+#if TS_LANE_WIDTH == 8 && defined(__AVX512F__)
+    return _mm512_test_epi64_mask((__m512i)x, (__m512i)x) != 0;
+#else
     uint64_t bits[TS_LANE_WIDTH];
     uint64_t any = 0;
     memcpy(bits, &x, sizeof x);
     for (int lane = 0; lane < TS_LANE_WIDTH; lane++)
         any |= bits[lane];
     return any != 0;
+#endif
 }
 
 TS_INLINE ts_lanes ts_positive(ts_lanes x) {

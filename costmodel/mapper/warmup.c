@@ -7,7 +7,7 @@
 
 enum { STEPS_OF_A_DESCENT = 2000 }; /* more than one takes */
 
-static const double LARGE_OP_POINTS = 0x1p32;
+static const double LARGE_OP_POINTS = 0x1p33;
 
 /* A hint for the objective, or failing that for another. */
 static const ts_plan *hint_for(const ts_mapper *mapper, int binding) {
