@@ -85,13 +85,16 @@ TS_INLINE void split_dims(bounder *b) {
     }
 }
 
+/* `most` is of no use for spans, and takes no second division where the chunk is settled. */
 TS_INLINE dim_tiles tile_dim(const bounder *b, const split_depth *depth, int first_row, int most_row, int d) {
     ts_lanes extent = depth->extent[d];
     dim_tiles tiles = {.largest = ts_smaller(row(b, first_row + most_row + d) * depth->below[d], extent),
                        .smallest =
                            ts_smaller(row(b, first_row + TS_ROW_LEAST + d) * depth->below[d], extent)};
     tiles.fewest = ts_ceiling(extent / tiles.largest);
-    tiles.most = ts_ceiling(extent / tiles.smallest);
+    tiles.most = tiles.fewest;
+    if (most_row == TS_ROW_MOST && ts_any(tiles.largest - tiles.smallest))
+        tiles.most = ts_ceiling(extent / tiles.smallest);
     tiles.loses = ts_if_less(extent - (tiles.fewest - 1) * tiles.largest, ts_all(2), ts_all(1), ts_all(0));
     return tiles;
 }

@@ -13,8 +13,8 @@
 static const struct {
     int64_t warm_up_steps, reuse_steps, tree_steps, repeat_steps, careful_steps;
 } EFFORTS[TS_EFFORT_COUNT] = {
-    [TS_EFFORT_QUICK] = {60, 2000, 50, 10, 500},
-    [TS_EFFORT_NORMAL] = {240, 16000, 100, 10, 10000},
+    [TS_EFFORT_QUICK] = {60, 2000, 15, 5, 500},
+    [TS_EFFORT_NORMAL] = {240, 16000, 30, 5, 10000},
     [TS_EFFORT_HIGH] = {500, 0, 30000, 10000, 300000},
     [TS_EFFORT_EXACT] = {500, 0, 2000000, 2000000, 20000000},
 };

@@ -7,6 +7,7 @@
 
 void ts_sketch_copy(ts_sketch *to, const ts_sketch *from) {
     memcpy(to->trips, from->trips, (size_t)from->plan.keep_count * sizeof *from->trips);
+    memcpy(to->loops, from->loops, (size_t)from->plan.keep_count * sizeof *from->loops);
     memcpy(&to->plan, &from->plan, ts_plan_bytes(&from->plan));
 }
 
@@ -81,7 +82,7 @@ static int64_t exact_chunk(ts_chunk_sizes sizes, int64_t wanted, int64_t before)
 }
 
 /* A loop that the mapspace has no place for moves outwards to the next that it has. */
-static void settle_chunks(const ts_layout *layout, ts_sketch *sketch, const ts_dim_set *allowed, int dim) {
+static void settle_chunks(const ts_layout *layout, ts_sketch *sketch, int dim) {
     ts_plan *plan = &sketch->plan;
     int64_t share = plan->shares[dim];
     int64_t grain = layout->grain[dim];
@@ -94,9 +95,10 @@ static void settle_chunks(const ts_layout *layout, ts_sketch *sketch, const ts_d
     int64_t chunk = 1;
     for (int k = 0; k < plan->keep_count; k++) {
         int64_t unit = chunk;
-        if (k == 0 || ts_has(allowed[k - 1], dim))
-            chunk = tiles[k] <= 1 ? share
-                                  : ts_min(share, chunk * ts_ceil_div(ts_ceil_div(share, chunk), tiles[k]));
+        if (chunk < share && (k == 0 || ts_has(sketch->loops[k - 1], dim))) {
+            int64_t units = chunk == 1 ? share : ts_ceil_div(share, chunk);
+            chunk = tiles[k] <= 1 ? share : ts_min(share, chunk * ts_ceil_div(units, tiles[k]));
+        }
         if (k == 0 && chunk < share && chunk > grain / 2 && grain > 1) {
             /* The nearest size that fills the engine's blocks, if that is near. */
             int64_t blocks = ts_ceil_div(share, grain);
@@ -115,15 +117,14 @@ static void settle_chunks(const ts_layout *layout, ts_sketch *sketch, const ts_d
 bool ts_sketch_settle(const ts_layout *layout, ts_sketch *sketch, ts_dim_set changed) {
     const ts_problem *problem = layout->target->problem;
     ts_plan *plan = &sketch->plan;
-    ts_dim_set allowed[TS_MAX_KEEPS];
     int innermost[TS_MAX_OPERANDS] = {0}; /* the level of each operand's latest keep, plus 1 */
-    for (int k = 0; k < plan->keep_count; k++) {
+    for (int k = 0; k < plan->keep_count && changed == TS_EVERYTHING; k++) {
         ts_plan_keep *keep = &plan->keeps[k];
         if (innermost[keep->operand] && keep->level >= innermost[keep->operand])
             return false;
         innermost[keep->operand] = keep->level + 1;
         keep->loop_level = k == 0 ? keep->level : (int)ts_min(keep->level, keep[-1].loop_level);
-        allowed[k] = ts_loops_above(layout, plan, k);
+        sketch->loops[k] = ts_loops_above(layout, plan, k);
     }
     changed &= problem->live;
     TS_FOR_EACH(d, changed)
@@ -131,7 +132,7 @@ bool ts_sketch_settle(const ts_layout *layout, ts_sketch *sketch, ts_dim_set cha
     if (changed && (layout->pins || layout->constraints.on_axes) && !fit_axes(layout, plan, changed))
         return false;
     TS_FOR_EACH(d, changed)
-        settle_chunks(layout, sketch, allowed, d);
+        settle_chunks(layout, sketch, d);
     for (const ts_plan_keep *keep = plan->keeps; keep < plan->keeps + plan->keep_count; keep++) {
         const ts_plan_keep *outer = keep->level == keep->loop_level ? keep : plan->keeps;
         while (outer < keep && outer->level >= keep->level)

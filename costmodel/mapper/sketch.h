@@ -7,7 +7,8 @@
 
 typedef struct {
     double trips[TS_MAX_KEEPS]
-                [TS_MAX_DIMS]; /* of the loops just above each keep; ragged ones are fractions */
+                [TS_MAX_DIMS];      /* of the loops just above each keep; ragged ones are fractions */
+    ts_dim_set loops[TS_MAX_KEEPS]; /* ts_loops_above each keep, as of the last settling of everything */
     ts_plan plan;
 } ts_sketch;
 
