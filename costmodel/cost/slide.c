@@ -71,7 +71,7 @@ static bool find_move(const crossing *x, const strand *s, ts_span span, int64_t 
         ts_cut new = ts_cut_of(step, after->size);
         int64_t from = 0;
         int64_t to = at == x->loop;
-        if (step->kind == TS_STEP_SPLIT)
+        if (split < s->split_count && s->splits[split] == at)
             from = to = turns[split++];
         else if (at != x->loop)
             from = old.times - (old.rest < least[split]); /* the last trip that leaves the copy any work */
