@@ -101,10 +101,11 @@ test-asan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
 
-# Only an experiment starts threads, and TSan would spend many minutes on the tests that run none.
+# Only an experiment starts threads, and TSan would spend many minutes on the tests of other things.
+THREADED_TESTS := $(foreach name,database explore export outcomes resume,$(wildcard tests/test_$(name).*))
 test-tsan:
 	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
-		TESTS='$(shell grep -lE "explore|experiments|ts_pool" $(TESTS))'
+		TESTS='$(filter $(THREADED_TESTS),$(TESTS))'
 
 test-docs: $(BUILD)/tilescout
 	@scripts/build/check-docs.sh $< $(wildcard README.md docs/*.md)

@@ -20,7 +20,7 @@ static const struct {
 };
 
 /* A search with no descents must find its first mappings in the tree. */
-enum { LEAST_STEPS_WITHOUT_DESCENTS = 20000 };
+enum { LEAST_STEPS_WITHOUT_DESCENTS = 2000 };
 
 /* Each pass looks only for mappings that beat the best so far by its tolerance. The early ones are quick and
  * range widely, so a search that runs out of steps has not spent them all in one corner. */

@@ -25,8 +25,9 @@
 #define INVERSE(a) ONE_OF(CALL("reciprocal", a), CALL("div", NUMBER(1), a))
 #define OVER(a, b) ONE_OF(CALL("div", a, b), MUL(a, INVERSE(b)))
 #define ROOT(a) ONE_OF(CALL("sqrt", a), CALL("pow", a, NUMBER(0.5)))
-#define INVERSE_ROOT(a) ONE_OF(CALL("rsqrt", a), CALL("pow", a, NUMBER(-0.5)), INVERSE(ROOT(a)))
-#define OVER_ROOT(a, b) ONE_OF(CALL("div", a, ROOT(b)), MUL(a, INVERSE_ROOT(b)))
+/* These take the root by name, since clang-tidy's time grows fourfold with each level of nesting. */
+#define INVERSE_ROOT(a, root) ONE_OF(CALL("rsqrt", a), CALL("pow", a, NUMBER(-0.5)), INVERSE(root))
+#define OVER_ROOT(a, root, inverse) ONE_OF(CALL("div", a, root), MUL(a, inverse))
 #define X TENSOR(0)
 #define EPSILON NUMBER(NAN)
 #define SQRT_2_OVER_PI NUMBER(0.7978845608)
@@ -52,13 +53,18 @@ DEFINE(centred, CALL("sub", X, &mean));
 DEFINE(variance,
        ADD(ONE_OF(REDUCE("mean", SQUARE(&centred)), CALL("sub", REDUCE("mean", SQUARE(X)), SQUARE(&mean))),
            EPSILON));
-DEFINE(layer_gain, MUL(INVERSE_ROOT(&variance), WEIGHT(1))); /* as TensorFlow writes it */
-DEFINE(layer_norm, ONE_OF(OVER_ROOT(&centred, &variance), MUL(CALL("layer_norm", X), WEIGHT(1)),
-                          ADD(CALL("layer_norm", X, WEIGHT(1)), WEIGHT(2)),
-                          ADD(MUL(X, &layer_gain), CALL("sub", WEIGHT(2), MUL(&mean, &layer_gain)))));
+DEFINE(deviation, ROOT(&variance));
+DEFINE(inverse_deviation, INVERSE_ROOT(&variance, &deviation));
+DEFINE(layer_gain, MUL(&inverse_deviation, WEIGHT(1))); /* as TensorFlow writes it */
+DEFINE(layer_norm,
+       ONE_OF(OVER_ROOT(&centred, &deviation, &inverse_deviation), MUL(CALL("layer_norm", X), WEIGHT(1)),
+              ADD(CALL("layer_norm", X, WEIGHT(1)), WEIGHT(2)),
+              ADD(MUL(X, &layer_gain), CALL("sub", WEIGHT(2), MUL(&mean, &layer_gain)))));
 
 DEFINE(mean_square, ADD(REDUCE("mean", SQUARE(X)), EPSILON));
-DEFINE(rms_norm, ONE_OF(OVER_ROOT(X, &mean_square), MUL(CALL("rms_norm", X), WEIGHT(1))));
+DEFINE(rms, ROOT(&mean_square));
+DEFINE(inverse_rms, INVERSE_ROOT(&mean_square, &rms));
+DEFINE(rms_norm, ONE_OF(OVER_ROOT(X, &rms, &inverse_rms), MUL(CALL("rms_norm", X), WEIGHT(1))));
 
 DEFINE(rope, ADD(MUL(X, TENSOR(1)), MUL(JOIN(CALL("neg", HALF(X)), HALF(X)), TENSOR(2))));
 
