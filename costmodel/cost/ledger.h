@@ -27,7 +27,6 @@ typedef struct {
 typedef struct {
     ts_lanes kept;  /* 1 or 0 */
     ts_lanes maybe; /* 1 while the mapper has not decided: the flow above is then the least possible */
-    ts_lanes waits; /* 1 if it has one buffer, so that the engine waits for each transfer */
     ts_lanes buffers, transfers, tile_words;
     ts_lanes depth; /* transfers that can be under way or in use at once; a bound takes the most buffers */
 } ts_keep;
@@ -211,7 +210,7 @@ TS_INLINE void ts_charge_memory(const ts_target *target, ts_ledger *ledger, ts_l
         ts_larger(leg->cycles, own_bytes * leg->cycles_per_byte) + trips * (stop->setup + leg->latency);
     ts_lanes part = keep->kept / keep->depth;
     waited *= ts_positive(part - 1 / keep->transfers);
-    ledger->serial += keep->waits * waited;
+    ledger->serial += ts_if_less(ts_all(1), keep->depth, ts_all(0), waited);
     ledger->turns[ledger->keep_count].cycles = waited;
     ledger->turns[ledger->keep_count++].part = part;
     ledger->held[stop->level] +=

@@ -178,13 +178,11 @@ static void count_route(counter *c, int operand, ts_route *route, ts_count_table
             start_leg(c, position, false);
             share = count_flow(c, s, crossed, merged, false, route);
             int64_t buffers = ts_min(c->mapping->steps[position].size, c->transfers);
-            route->keeps[s] = (ts_keep){1,
-                                        0,
-                                        buffers == 1,
-                                        (double)buffers,
-                                        (double)c->transfers,
-                                        (double)c->tile_words,
-                                        (double)buffers};
+            route->keeps[s] = (ts_keep){.kept = 1,
+                                        .buffers = (double)buffers,
+                                        .transfers = (double)c->transfers,
+                                        .tile_words = (double)c->tile_words,
+                                        .depth = (double)buffers};
             if (counts)
                 counts->at[stop->level][operand] =
                     (ts_counts){true, c->tile_words, 0, buffers, c->transfers, 0, 0, 0, 0, 0, 0};

@@ -113,7 +113,6 @@ TS_INLINE ts_keep start_leg(const bounder *b, int operand, int level, leg_tiles 
                     .transfers = ts_all(1),
                     .tile_words = ts_all(1),
                     .depth = row(b, first_row + TS_ROW_MOST_BUFFERS)};
-    keep.waits = ts_if_less(ts_all(1), keep.depth, ts_all(0), keep.kept);
     leg->tiles = ts_all(1);
     TS_FOR_EACH(d, b->problem->live & ~spec->ignored) {
         leg->dims[d] = tile_dim(b, depth, first_row, TS_ROW_MOST, d);

@@ -48,7 +48,7 @@ int ts_node_variables(const ts_splits *splits, const ts_node *node, ts_variable 
     return count;
 }
 
-ts_size_range ts_node_range(const ts_node *node, ts_variable variable) {
+static ts_size_range range_of(const ts_node *node, ts_variable variable) {
     if (variable.dim == TS_TILES)
         return node->tiles;
     const ts_node_keep *keep = &node->keeps[variable.keep];
@@ -57,8 +57,7 @@ ts_size_range ts_node_range(const ts_node *node, ts_variable variable) {
 
 void ts_node_halves(const ts_splits *splits, const ts_node *node, ts_variable variable,
                     ts_size_range out[2]) {
-    ts_size_range range =
-        variable.dim == TS_TILES ? engine_tiles(splits, node) : ts_node_range(node, variable);
+    ts_size_range range = variable.dim == TS_TILES ? engine_tiles(splits, node) : range_of(node, variable);
     int64_t cut = range.least + 1;
     if (variable.dim != TS_BUFFERS)
         cut = ts_cut_range(range, variable.dim == TS_TILES ? 1 : splits->plan.shares[variable.dim]);

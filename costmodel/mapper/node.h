@@ -66,8 +66,6 @@ enum { TS_MAX_VARIABLES = TS_MAX_KEEPS * (TS_MAX_DIMS + 1) + 1 };
 /* The ranges that are not settled, with one for all that must be equal. Returns their number. */
 int ts_node_variables(const ts_splits *splits, const ts_node *node, ts_variable *out);
 
-ts_size_range ts_node_range(const ts_node *node, ts_variable variable);
-
 /* The lower and the upper part of a range that is not settled. */
 void ts_node_halves(const ts_splits *splits, const ts_node *node, ts_variable variable, ts_size_range out[2]);
 
